@@ -1,0 +1,6 @@
+foreach kernel, source : sources
+  py.extension_module(
+    kernel, source, c_args: common_args + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mfma'],
+    cython_args: cython_args, limited_api: '3.11', install: true, subdir: 'vfr/_ext/avx512',
+  )
+endforeach

@@ -1,0 +1,3 @@
+from vfr.arrays import Floats, Pixels
+
+def correlate(area: Pixels, patch: Pixels, out: Floats) -> None: ...

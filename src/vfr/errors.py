@@ -1,0 +1,21 @@
+"""Every error that vfr raises on purpose. A message names the file, the cause and what to do."""
+
+
+class VfrError(Exception):
+    """The base of vfr's errors."""
+
+
+class UsageError(VfrError, ValueError):
+    """An argument or setting that cannot be used."""
+
+
+class MediaError(VfrError, OSError):
+    """A video, photo or stream that cannot be read or written, wholly or in part."""
+
+
+class GalleryError(VfrError, OSError):
+    """A gallery or index file that cannot be opened or changed."""
+
+
+class ModelError(VfrError, OSError):
+    """A network that is missing, corrupt or cannot run."""
