@@ -36,7 +36,7 @@ class Method(Protocol):
         """The exemplars among one person's looks from one video, which come in time order."""
 
     def fit(self, vectors: Floats, people: Indices) -> Fitted:
-        """Model a gallery from its exemplars. `people` numbers their owners from 0, ascending, without gaps."""
+        """Model a gallery from its exemplars. `people` numbers their owners 0, 1, 2... in sorted order."""
 
     def ranker(self, vectors: Floats, people: Indices, fitted: Fitted) -> Ranker:
         """Prepare to rank tracks. This is on `identify`'s path, so it does not import scikit-learn."""
