@@ -1,0 +1,26 @@
+"""EDBN's evidence, one person and one frame at a time."""
+
+import numpy as np
+
+from vfr.arrays import Doubles, Floats, Indices
+
+
+def gather(
+    products: Floats,
+    exemplar_norms: Floats,
+    prominence: Floats,
+    starts: Indices,
+    frame_norms: Floats,
+    scales: Floats,
+    weights: Floats,
+    power: int,
+    evidence: Floats,
+    totals: Doubles,
+) -> None:
+    for person, frame in np.ndindex(evidence.shape):
+        own = slice(starts[person], starts[person + 1])
+        squares = frame_norms[frame] + exemplar_norms[own] - 2 * products[own, frame]
+        distances = np.sqrt(np.maximum(squares.astype(float) / scales[frame], 1e-6))
+        similarity = 1 / distances**power  # eq. 18
+        evidence[person, frame] = weights[frame] * np.log(prominence[own] @ similarity)  # eq. 16
+        totals[person] += evidence[person, frame]

@@ -1,0 +1,76 @@
+"""How the frames of a track add up to a ranking of people (eq. 14 to 22)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from vfr._ext import edbn
+from vfr.arrays import Doubles, Floats, Indices
+from vfr.exemplar.neighbours import square_distances, square_norms
+
+Prominence = Literal["inverse", "distance", "uniform"]
+POWERS = (1, 2, 4, 8)
+
+
+@dataclass(frozen=True)
+class Exemplars:
+    """A gallery ready for scoring. Person p owns the rows from `starts[p]` to `starts[p + 1]`."""
+
+    vectors: Floats
+    norms: Floats
+    starts: Indices
+    prominence: Floats
+
+    @classmethod
+    def of(cls, vectors: Floats, sizes: Indices, prominence: Prominence = "uniform") -> "Exemplars":
+        """From rows grouped by person, and how many each person has."""
+        vectors = np.ascontiguousarray(vectors, np.float32)
+        starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.intp)
+        shares = np.repeat(1 / sizes, sizes).astype(np.float32)
+        if prominence != "uniform":
+            for person in np.flatnonzero(sizes > 2):
+                own = slice(starts[person], starts[person + 1])
+                shares[own] = _prominence(vectors[own], prominence)
+        return cls(vectors, np.asarray(square_norms(vectors), np.float32), starts, shares)
+
+
+def _prominence(own: Floats, rule: Prominence) -> Doubles:
+    """Eq. 20 to 22 for one person."""
+    squares = square_distances(own.astype(float))
+    np.fill_diagonal(squares, np.inf)
+    gaps = np.sqrt(squares.min(axis=1))
+    # The floor keeps near-copies from taking all of the prior, or none.
+    gaps = np.maximum(gaps, gaps.mean() / 4 or 1)
+    scores = 1 / gaps if rule == "inverse" else gaps
+    return np.asarray(scores / scores.sum(), float)
+
+
+def gather(
+    exemplars: Exemplars, frames: Floats, weights: Floats | None = None, power: int = 1
+) -> tuple[Floats, Doubles]:
+    """EDBN's log-likelihood `[person, frame]`, up to a constant for each frame, and each row's sum."""
+    frames = np.ascontiguousarray(frames, np.float32)
+    norms = np.asarray(square_norms(frames), np.float32)
+    people = len(exemplars.starts) - 1
+    evidence, totals = np.empty((people, len(frames)), np.float32), np.zeros(people)
+    edbn.gather(
+        exemplars.vectors @ frames.T,
+        exemplars.norms,
+        exemplars.prominence,
+        exemplars.starts,
+        norms,
+        np.maximum(norms + exemplars.norms.max(), np.float32(1e-30)),
+        np.ones(len(frames), np.float32) if weights is None else np.ascontiguousarray(weights, np.float32),
+        power,
+        evidence,
+        totals,
+    )
+    return evidence, totals
+
+
+def log_posterior(evidence: Doubles) -> Doubles:
+    """Normalise log-likelihoods over the last axis, under a uniform prior."""
+    shifted = evidence - evidence.max(axis=-1, keepdims=True)
+    normalised: Doubles = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    return normalised
