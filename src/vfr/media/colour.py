@@ -1,0 +1,75 @@
+"""From a picture's stored channels to ordinary RGB."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from vfr.arrays import Doubles, Floats, Pixels
+
+# The red and blue shares of luma.
+BT601 = (0.299, 0.114)
+BT709 = (0.2126, 0.0722)
+BT2020 = (0.2627, 0.0593)
+SMPTE240 = (0.212, 0.087)
+
+_WHITE_NITS = 203  # where HDR video puts paper white (ITU-R BT.2408)
+_KNEE = 0.6  # linear light up to here is kept; brighter light is squeezed into the rest
+_BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+)
+_STEPS = 4096  # of linear light for each unit of paper white
+
+
+class Colour(NamedTuple):
+    """Rows of (a, b, c, 1) coefficients that mix three stored channels."""
+
+    to_grey: Floats
+    to_rgb: Floats
+    luma_first: bool  # grey needs only the first plane
+    tone_map: Callable[[Pixels], Pixels] | None = None
+
+
+RGB = Colour(np.array([[0.299, 0.587, 0.114, 0]], np.float32), np.eye(3, 4, dtype=np.float32), False)
+GREY = Colour(RGB.to_rgb[:1], RGB.to_rgb, True)
+
+
+@cache
+def yuv(shares: tuple[float, float], full_range: bool, hdr: str | None) -> Colour:
+    """The colour of YUV video. `hdr` is "pq", "hlg" or None."""
+    red, blue = shares
+    to_yuv = np.array([[red, 1 - red - blue, blue]] * 3)
+    to_yuv[1] = ([0, 0, 1] - to_yuv[0]) / (2 - 2 * blue)
+    to_yuv[2] = ([1, 0, 0] - to_yuv[0]) / (2 - 2 * red)
+    gain = np.ones(3) if full_range else 255 / np.array([219, 224, 224])
+    expand = np.column_stack([np.diag(gain), -gain * [0 if full_range else 16, 128, 128]])
+    to_rgb = (np.linalg.inv(to_yuv) @ expand).astype(np.float32)
+    return Colour(expand[:1].astype(np.float32), to_rgb, True, _tone_map(hdr) if hdr else None)
+
+
+def _nits(signal: Doubles, hdr: str) -> Doubles:
+    """The light that a signal from 0 to 1 stands for (ITU-R BT.2100), HLG on a display of 1,000 nits."""
+    nits: Doubles
+    if hdr == "pq":
+        root = signal ** (1 / 78.84375)
+        nits = 1e4 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
+    else:
+        bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1e3 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
+    return nits
+
+
+def _tone_map(hdr: str) -> Callable[[Pixels], Pixels]:
+    to_light = (_nits(np.linspace(0, 1, 256), hdr) / _WHITE_NITS * _STEPS).astype(np.float32)
+    light = np.arange(4 * _STEPS) / _STEPS
+    squeezed = np.where(light < _KNEE, light, _KNEE + (1 - _KNEE) * np.tanh((light - _KNEE) / (1 - _KNEE)))
+    to_signal = np.rint(255 * squeezed ** (1 / 2.4)).astype(np.uint8)
+
+    def tone_map(pixels: Pixels) -> Pixels:
+        light = to_light.take(pixels)
+        if pixels.ndim == 3:
+            light = (light.reshape(-1, 3) @ _BT2020_TO_BT709.T).reshape(pixels.shape)
+        return to_signal.take(light.astype(np.intp), mode="clip")
+
+    return tone_map

@@ -1,0 +1,144 @@
+"""A frame: a timed picture from which regions are sampled, without converting the whole of it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vfr._ext import sample
+from vfr.arrays import Floats, Pixels
+from vfr.errors import UsageError
+from vfr.media import colour
+from vfr.media.limits import PHOTO_PIXELS
+
+Region = Sequence[float] | NDArray[np.floating[Any]]
+
+_FAR = 1e6  # frame widths; keeps the kernel's arithmetic finite
+
+
+class Orientation(NamedTuple):
+    """How stored pixels are shown: axes swapped first, then the shown x and y reversed."""
+
+    swap: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+
+UPRIGHT = Orientation()
+
+
+class Planes(NamedTuple):
+    """Views of one or three channels. Each covers the whole picture, at its own resolution."""
+
+    channels: tuple[Pixels, ...]
+    colour: colour.Colour
+    depth: int = 8
+
+
+class Frame:
+    """A picture at `time` seconds, `width` by `height` as a player shows it: upright, with square pixels.
+
+    `since` is the best estimate of when what it shows began: before `time` if frames were skipped.
+    A frame keeps its pixels alive, so it stays usable after its video is closed.
+    """
+
+    __slots__ = ("_orientation", "_planes", "height", "since", "time", "width")
+
+    def __init__(
+        self,
+        planes: Planes | Callable[[], Planes],
+        width: int,
+        height: int,
+        time: float = 0.0,
+        orientation: Orientation = UPRIGHT,
+    ) -> None:
+        self._planes, self._orientation = planes, orientation
+        self.width, self.height, self.time, self.since = width, height, time, time
+
+    @classmethod
+    def from_array(cls, array: ArrayLike, time: float = 0.0) -> "Frame":
+        """View an RGB, RGBA or grey array of uint8, uint16, or floats from 0 to 1.
+
+        uint8 is not copied: the frame shows whatever the array holds when it is sampled.
+        """
+        pixels = np.asarray(array)
+        if pixels.ndim == 2:
+            pixels = pixels[..., None]
+        if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
+            raise UsageError(
+                f"a frame has the shape (height, width) or (height, width, 3 or 4), not {np.shape(array)}"
+            )
+        height, width, count = pixels.shape
+        if width * height > PHOTO_PIXELS:
+            raise UsageError(f"a frame of {width}×{height} is over {PHOTO_PIXELS // 10**6} megapixels")
+        pixels = to_bytes(pixels[..., :3])
+        channels = tuple(pixels[..., i] for i in range(pixels.shape[2]))
+        return cls(Planes(channels, colour.GREY if count == 1 else colour.RGB), width, height, time)
+
+    def grey(self, region: Region | None, size: tuple[int, int]) -> Pixels:
+        """Like `rgb`, but luma only, shaped (height, width)."""
+        channels, mixing, depth = self._load()
+        channels = channels[:1] if mixing.luma_first else channels
+        out = self._sample(channels, depth, mixing.to_grey, region, size)[..., 0]
+        return mixing.tone_map(out) if mixing.tone_map else out
+
+    def rgb(self, region: Region | None, size: tuple[int, int]) -> Pixels:
+        """The region (x0, y0, x1, y1), or the whole frame, resized to `size` = (width, height).
+
+        Coordinates are pixel edges and may be fractional. Outside the frame its border repeats.
+        """
+        channels, mixing, depth = self._load()
+        out = self._sample(channels, depth, mixing.to_rgb, region, size)
+        return mixing.tone_map(out) if mixing.tone_map else out
+
+    def _load(self) -> Planes:
+        planes = self._planes
+        if not isinstance(planes, Planes):
+            planes = self._planes = planes()
+        return planes
+
+    def _sample(
+        self,
+        channels: tuple[Pixels, ...],
+        depth: int,
+        matrix: Floats,
+        region: Region | None,
+        size: tuple[int, int],
+    ) -> Pixels:
+        if region is None:
+            x0, y0, x1, y1 = 0.0, 0.0, 1.0, 1.0
+        else:
+            x0, y0, x1, y1 = map(float, region)
+            x0, y0, x1, y1 = x0 / self.width, y0 / self.height, x1 / self.width, y1 / self.height
+        width, height = size
+        if not (-_FAR < x0 <= x1 < _FAR and -_FAR < y0 <= y1 < _FAR and width > 0 and height > 0):
+            raise UsageError(f"cannot sample the region {region} at the size {size}")
+        out = stored = np.empty((height, width, len(matrix)), np.uint8)
+        swap, flip_x, flip_y = self._orientation
+        if flip_x:
+            stored, x0, x1 = stored[:, ::-1], 1 - x1, 1 - x0
+        if flip_y:
+            stored, y0, y1 = stored[::-1], 1 - y1, 1 - y0
+        if swap:
+            stored, x0, y0, x1, y1 = stored.swapaxes(0, 1), y0, x0, y1, x1
+        sample.sample(channels, depth, x0, y0, x1, y1, matrix, stored)
+        return out
+
+
+def to_bytes(pixels: NDArray[Any]) -> Pixels:
+    """Pixels as uint8. Refuses those whose white level would be a guess."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype.kind == "u" and pixels.dtype.itemsize == 2:
+        if not 0 < pixels.max() < 4096:
+            return np.asarray(pixels >> 8, np.uint8)
+        raise UsageError("this uint16 frame seems to use 12 bits or fewer; convert it to uint8")
+    if pixels.dtype.kind != "f":
+        raise UsageError(f"a frame holds uint8, uint16, or floats from 0 to 1, not {pixels.dtype}")
+    low, high = pixels.min(), pixels.max()
+    if not (low >= -0.01 and high <= 1.01):
+        raise UsageError(
+            f"a float frame runs from 0 to 1, not from {low:.3g} to {high:.3g}; convert it to uint8"
+        )
+    return np.asarray(np.rint(np.clip(pixels, 0, 1) * np.float32(255)), np.uint8)
