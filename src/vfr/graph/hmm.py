@@ -1,0 +1,84 @@
+"""The paper's baseline: Liu and Chen's adaptive hidden Markov models (2003), on hmmlearn."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from vfr.arrays import Doubles, Indices, Pixels
+from vfr.errors import UsageError
+from vfr.exemplar.selection import thin
+from vfr.graph.pca import principal_components
+from vfr.graph.points import normalised
+from vfr.graph.settings import Settings
+from vfr.graph.voting import is_clear
+
+EIGENFACES = 30
+MAX_STATES = 12
+FRAMES_PER_STATE = 5
+RUN = 10
+"""Frames that are recognised together, between one adaptation and the next."""
+ADAPTATION_RATE = 0.3
+
+
+class AdaptiveHMMs:
+    """One HMM a person over eigenface coefficients. `sequences` are grey faces, and `people` their owners."""
+
+    def __init__(self, sequences: Sequence[Pixels], people: Indices, settings: Settings) -> None:
+        faces = np.concatenate(sequences)
+        self.settings = settings
+        self.eigenfaces = principal_components(normalised(faces[thin(len(faces), 500)]), EIGENFACES)
+        if not len(self.eigenfaces.axes):
+            raise UsageError("stages='hmm' needs at least two different faces to learn from")
+        self.models = [
+            _fit(
+                [self._observations(sequences[index]) for index in np.flatnonzero(people == person).tolist()]
+            )
+            for person in range(people.max() + 1)
+        ]
+
+    def _observations(self, faces: Pixels) -> Doubles:
+        mean, axes, deviations = self.eigenfaces
+        return ((normalised(faces) - mean) @ axes.T / deviations).astype(np.float64)
+
+    def frame_scores(self, faces: Pixels) -> Iterator[Doubles]:
+        """For each frame, its run's mean log-likelihood. A clear winner's means move towards the run."""
+        models = list(self.models)
+        for start in range(0, len(faces), RUN):
+            run = self._observations(faces[start : start + RUN])
+            scores = np.array([model.score(run) for model in models]) / len(run)
+            yield from [scores] * len(run)
+            if self.settings.adapt and is_clear(
+                np.sort(scores)[-self.settings.min_shortlist :], self.settings.margin
+            ):
+                winner = models[scores.argmax()] = deepcopy(models[scores.argmax()])
+                shares = winner.predict_proba(run)
+                visits = shares.sum(axis=0)[:, None]
+                winner.means_ += (
+                    ADAPTATION_RATE * (shares.T @ run - visits * winner.means_) / np.maximum(visits, 1)
+                )
+
+
+def _fit(sequences: list[Doubles]) -> Any:
+    try:
+        from hmmlearn.hmm import GaussianHMM
+    except ImportError as error:
+        raise UsageError("stages='hmm' needs hmmlearn: pip install 'vfr[hmm]'") from error
+    observations = np.concatenate(sequences)
+    states = min(max(len(observations) // FRAMES_PER_STATE, 1), MAX_STATES)
+    # A few frames cannot give variances, so every state keeps the unit variance of the whitened eigenfaces.
+    # The priors keep a state that no frame visits well defined.
+    model = GaussianHMM(
+        states,
+        init_params="",
+        params="stm",
+        startprob_prior=2,
+        transmat_prior=1.1,
+        means_prior=observations.mean(axis=0),
+        means_weight=0.01,
+    )
+    model.startprob_, model.transmat_ = np.full(states, 1 / states), np.full((states, states), 1 / states)
+    model.means_ = observations[thin(len(observations), states)]
+    model.covars_ = np.ones_like(model.means_)
+    return model.fit(observations, [len(sequence) for sequence in sequences])
