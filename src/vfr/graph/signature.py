@@ -27,7 +27,8 @@ _LENGTH = _DIRECTIONS * len(_ROWS) * len(_COLUMNS) // 2
 
 def _signature(face: Pixels) -> Floats:
     smooth = cv2.GaussianBlur(np.sqrt(face, dtype=np.float32), (0, 0), 0.7)
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(smooth, -1, dx, 1 - dx, ksize=1) for dx in (1, 0)))
+    across, down = cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1)
+    strength, angle = cv2.cartToPolar(across, down)
     part, whole = np.modf(angle.ravel() * np.float32(_DIRECTIONS / (2 * np.pi)))
     votes, pixels = np.zeros((_DIRECTIONS, face.size), np.float32), np.arange(face.size)
     for step, share in enumerate([1 - part, part]):
