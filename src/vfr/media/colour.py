@@ -48,28 +48,29 @@ def yuv(shares: tuple[float, float], full_range: bool, hdr: str | None) -> Colou
     return Colour(expand[:1].astype(np.float32), to_rgb, True, _tone_map(hdr) if hdr else None)
 
 
-def _nits(signal: Doubles, hdr: str) -> Doubles:
-    """The light that a signal from 0 to 1 stands for (ITU-R BT.2100), HLG on a display of 1,000 nits."""
-    nits: Doubles
-    if hdr == "pq":
-        root = signal ** (1 / 78.84375)
-        nits = 1e4 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
-    else:
+def _light(signal: Doubles, hdr: str) -> Doubles:
+    """What a signal from 0 to 1 stands for (ITU-R BT.2100): nits for PQ, the scene's light for HLG."""
+    if hdr == "hlg":
         bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-        nits = 1e3 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
+        return np.where(signal <= 0.5, signal**2 / 3, bright)
+    root = signal ** (1 / 78.84375)
+    nits: Doubles = 1e4 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)
     return nits
 
 
 def _tone_map(hdr: str) -> Callable[[Pixels], Pixels]:
-    to_light = (_nits(np.linspace(0, 1, 256), hdr) / _WHITE_NITS * _STEPS).astype(np.float32)
-    light = np.arange(4 * _STEPS) / _STEPS
-    squeezed = np.where(light < _KNEE, light, _KNEE + (1 - _KNEE) * np.tanh((light - _KNEE) / (1 - _KNEE)))
+    to_light = _light(np.linspace(0, 1, 256), hdr).astype(np.float32)
+    steps = np.arange(4 * _STEPS) / _STEPS
+    squeezed = np.where(steps < _KNEE, steps, _KNEE + (1 - _KNEE) * np.tanh((steps - _KNEE) / (1 - _KNEE)))
     to_signal = np.rint(255 * squeezed ** (1 / 2.4)).astype(np.uint8)
+    luminance = np.array([[BT2020[0]], [1 - sum(BT2020)], [BT2020[1]]], np.float32)
 
     def tone_map(pixels: Pixels) -> Pixels:
-        light = to_light.take(pixels)
-        if pixels.ndim == 3:
-            light = (light.reshape(-1, 3) @ _BT2020_TO_BT709.T).reshape(pixels.shape)
-        return to_signal.take(light.astype(np.intp), mode="clip")
+        is_rgb = pixels.ndim == 3
+        light = to_light.take(pixels).reshape(-1, 3 if is_rgb else 1)
+        if hdr == "hlg":  # as a display of 1,000 nits shows it
+            light *= 1e3 * (light @ luminance if is_rgb else light) ** 0.2
+        light = (light @ _BT2020_TO_BT709.T if is_rgb else light) * (_STEPS / _WHITE_NITS)
+        return to_signal.take(light.astype(np.intp), mode="clip").reshape(pixels.shape)
 
     return tone_map

@@ -9,6 +9,8 @@ from av.stream import Disposition
 from vfr.errors import MediaError
 from vfr.media.files import check_file, reason
 from vfr.media.limits import VIDEO_PIXELS, check_pixels
+from vfr.media.structure import flaw_in
+from vfr.media.urls import shown
 
 # Demuxers that read only their own bytes: no playlist, concat script or numbered pictures.
 # Those for sound are here so that the message can say what the file is.
@@ -16,20 +18,58 @@ SELF_CONTAINED = (
     "mov,matroska,avi,mpegts,mpeg,mxf,gif,apng,flv,live_flv,asf,ogg,rm,dv,nut,wtv,ivf,obu,av1,dhav,"
     "h264,hevc,vvc,h263,m4v,mpegvideo,vc1,mjpeg,jpeg_pipe,mpjpeg,yuv4mpegpipe,mp3,wav,flac,aac,ac3,aiff"
 )
+_NETWORK_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,rtmp,rtmps,srt,crypto"  # never "file"
 
 
 def open_file(name: str) -> InputContainer:
     check_file(name)
-    options = {
-        "protocol_whitelist": "file",
-        "format_whitelist": SELF_CONTAINED,
-        "max_pixels": str(VIDEO_PIXELS),
-    }
+    with Path(name).open("rb") as file:
+        # FFmpeg would take a name such as 100%done.gif for a numbered series.
+        demuxer = "gif" if file.read(4) == b"GIF8" else None
+    # The prefix keeps a name with a colon from being taken for a URL.
+    opened = _open(f"file:{Path(name).absolute()}", "file", SELF_CONTAINED, {}, demuxer=demuxer)
+    if isinstance(opened, InputContainer):
+        return opened
+    if flaw_in(name) == "cut off":
+        raise MediaError(f"{name}: the file is cut off, and its header or index is missing; nothing was read")
+    if isinstance(opened, av.ArgumentError):  # how FFmpeg refuses a demuxer that is not listed
+        raise MediaError(
+            f"{name}: not a video (a playlist, or a format that is not read); name the video itself"
+        )
+    raise MediaError(f"{name}: not a video that can be read ({reason(opened)})")
+
+
+def open_url(url: str, timeout: float) -> InputContainer:
+    scheme, _, rest = url.partition(":")
+    # Over TCP no packets are lost. A second of probing, not five, as frames wait until it is done.
+    options = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000", "overrun_nonfatal": "1"}
+    formats = f"{SELF_CONTAINED},rtsp,hls"
+    opened = _open(f"{scheme.lower()}:{rest}", _NETWORK_PROTOCOLS, formats, options, timeout)
+    if isinstance(opened, InputContainer):
+        return opened
+    raise MediaError(f"{shown(url)}: cannot be opened ({failure(opened)})")
+
+
+def _open(
+    address: str,
+    protocols: str,
+    formats: str,
+    options: dict[str, str],
+    timeout: float | None = None,
+    demuxer: str | None = None,
+) -> InputContainer | av.FFmpegError:
+    """An error is returned, not raised: it holds the address, and must not become another's context."""
+    limits = {"protocol_whitelist": protocols, "format_whitelist": formats, "max_pixels": str(VIDEO_PIXELS)}
     try:
-        # The prefix keeps a name with a colon from being taken for a URL.
-        return av.open(f"file:{Path(name).absolute()}", options=options, metadata_errors="replace")
+        return av.open(
+            address, "r", demuxer, options=options | limits, timeout=timeout, metadata_errors="replace"
+        )
     except av.FFmpegError as error:
-        raise MediaError(f"{name}: not a video that can be read ({reason(error)})") from None
+        return error.with_traceback(None)
+
+
+def failure(error: av.FFmpegError) -> str:
+    return "no answer in time" if isinstance(error, av.ExitError) else reason(error)
 
 
 def video_stream(container: InputContainer, name: str, threads: int) -> av.VideoStream:
@@ -46,14 +86,9 @@ def video_stream(container: InputContainer, name: str, threads: int) -> av.Video
     decoder = stream.codec_context
     check_pixels(name, decoder.width, decoder.height, VIDEO_PIXELS)
     decoder.options = {"max_pixels": str(VIDEO_PIXELS)}
-    decoder.thread_count, decoder.thread_type = min(threads, 16), "FRAME"
+    decoder.thread_count, decoder.thread_type = min(max(threads, 1), 16), "FRAME"
     try:
         decoder.open()
     except av.FFmpegError as error:
         raise MediaError(f"{name}: its video cannot be decoded ({reason(error)})") from None
     return stream
-
-
-def pixel_aspect(stream: av.VideoStream) -> float:
-    aspect = float(stream.sample_aspect_ratio or 1)
-    return aspect if 0.1 <= aspect <= 10 else 1.0

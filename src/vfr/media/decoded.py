@@ -10,7 +10,7 @@ from av.video.plane import VideoPlane
 
 from vfr.arrays import Pixels
 from vfr.media import colour
-from vfr.media.frame import UPRIGHT, Frame, Orientation, Planes
+from vfr.media.frame import Frame, Orientation, Planes, planes_of
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 # Keyed by FFmpeg's AVColorSpace and AVColorTransferCharacteristic, which are the codes of ITU-T H.273.
@@ -27,12 +27,12 @@ def to_frame(picture: av.VideoFrame, time: float, aspect: float, orientation: Or
     return Frame(partial(_planes, picture), width, height, time, orientation)
 
 
-def orientation_of(picture: av.VideoFrame) -> Orientation:
-    """The nearest of the eight right-angled orientations to the picture's display matrix."""
+def orientation_of(picture: av.VideoFrame) -> Orientation | None:
+    """The nearest of the eight right-angled orientations to the picture's display matrix, if it has one."""
     # `picture.side_data` would tie the picture into a cycle that only the garbage collector frees.
     matrix = SideDataContainer(picture).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:
-        return UPRIGHT
+        return None
     # A stored point (p, q) is shown at (a p + c q, b p + d q).
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     return Orientation(True, c < 0, b < 0) if abs(b) > abs(a) else Orientation(False, a < 0, d < 0)
@@ -43,15 +43,14 @@ def _planes(picture: av.VideoFrame) -> Planes:
     # The two fields show different moments, so one alone is free of combing.
     rows = slice(None, None, 2 if picture.interlaced_frame else 1)
     if not layout.name.startswith(("yuv", "yuyv", "uyvy", "nv")):
-        pixels = _view(picture.reformat(format="rgb24").planes[0], 3)[rows]
-        return Planes((pixels[..., 0], pixels[..., 1], pixels[..., 2]), colour.RGB)
+        return planes_of(_view(picture.reformat(format="rgb24", threads=1).planes[0], 3)[rows])
     jpeg = layout.name.startswith("yuvj")
     shares = _SHARES.get(picture.colorspace, colour.BT601)  # what FFmpeg takes untagged video for
     mixing = colour.yuv(shares, jpeg or picture.color_range == _FULL_RANGE, _HDR.get(picture.color_trc))
     if planar := _PLANAR_YUV.fullmatch(layout.name):
         depth = int(planar[1] or 8)
     else:
-        picture, depth = picture.reformat(format="yuv422p"), 8
+        picture, depth = picture.reformat(format="yuv422p", threads=1), 8
     channels = tuple(_view(plane, 1 if depth == 8 else 2)[rows, :, 0] for plane in picture.planes[:3])
     return Planes(channels, mixing, depth)
 

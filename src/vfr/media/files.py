@@ -1,16 +1,34 @@
 """What every reader does before it decodes a local file."""
 
 import os
+import re
 import stat
 from pathlib import Path
 
 from vfr.errors import MediaError
+from vfr.media.urls import is_url, shown
 
 Source = str | os.PathLike[str]
+
+# Pillow's names for formats, and how their files begin.
+_PHOTO_START = re.compile(
+    rb"(?P<JPEG>\xff\xd8\xff)|(?P<PNG>\x89PNG)|(?P<WEBP>RIFF....WEBP)|(?P<TIFF>II[*+]\0|MM\0[*+])|(?P<GIF>GIF8)|"
+    rb"(?P<BMP>BM.{12}[\x0c-\x7c]\0\0\0)|(?P<PPM>P[1-6]\s)|(?P<JPEG2000>\0\0\0\x0cjP  )|"
+    rb"(?P<AVIF>....ftyp(?:mif1.*)?avif)|(?P<HEIF>....ftyp(?:hei[cxms]|mif1))",
+    re.DOTALL,
+)
+
+
+def photo_format(start: bytes) -> str | None:
+    """The format of a photo that begins with these 32 bytes."""
+    match = _PHOTO_START.match(start)
+    return match.lastgroup if match else None
 
 
 def check_file(name: str) -> None:
     """Raise the plain reason, if there is one, why this path cannot hold a video or photo."""
+    if is_url(name) and not os.path.lexists(name):
+        raise MediaError(f"{shown(name)}: not a file, nor an rtsp, rtmp, http(s), udp or srt stream")
     try:
         status = Path(name).stat()
     except FileNotFoundError:

@@ -69,12 +69,10 @@ class Frame:
             raise UsageError(
                 f"a frame has the shape (height, width) or (height, width, 3 or 4), not {np.shape(array)}"
             )
-        height, width, count = pixels.shape
+        height, width, _ = pixels.shape
         if width * height > PHOTO_PIXELS:
             raise UsageError(f"a frame of {width}×{height} is over {PHOTO_PIXELS // 10**6} megapixels")
-        pixels = to_bytes(pixels[..., :3])
-        channels = tuple(pixels[..., i] for i in range(pixels.shape[2]))
-        return cls(Planes(channels, colour.GREY if count == 1 else colour.RGB), width, height, time)
+        return cls(planes_of(to_bytes(pixels[..., :3])), width, height, time)
 
     def grey(self, region: Region | None, size: tuple[int, int]) -> Pixels:
         """Like `rgb`, but luma only, shaped (height, width)."""
@@ -124,6 +122,12 @@ class Frame:
             stored, x0, y0, x1, y1 = stored.swapaxes(0, 1), y0, x0, y1, x1
         sample.sample(channels, depth, x0, y0, x1, y1, matrix, stored)
         return out
+
+
+def planes_of(pixels: Pixels) -> Planes:
+    """Views of a (height, width, 1 or 3) array, which is grey or RGB."""
+    channels = tuple(pixels[..., i] for i in range(pixels.shape[2]))
+    return Planes(channels, colour.GREY if len(channels) == 1 else colour.RGB)
 
 
 def to_bytes(pixels: NDArray[Any]) -> Pixels:

@@ -3,7 +3,8 @@
 from vfr.errors import MediaError
 
 VIDEO_PIXELS = 80_000_000  # 8K is 33 million
-PHOTO_PIXELS = 160_000_000
+PHOTO_PIXELS = 160_000_000  # under the 179 million at which Pillow gives up
+JPEG_PIXELS = 400_000_000  # these can be shrunk while they are decoded
 
 
 def check_pixels(name: str, width: int, height: int, limit: int) -> None:

@@ -17,7 +17,8 @@ class Skipper:
         self._interval, self._period = interval, period
         self._certain: list[float] = []
 
-    def may_skip(self, time: float) -> bool:
+    def may_skip(self, time: float, following: float) -> bool:
+        """`following` is the time of the next frame in decoding order."""
         # Whether the decoder took an offer is known only later, and how much later depends on its
         # threads. So gaps are measured between the frames that it had to decode.
         certain, index = self._certain, bisect(self._certain, time)
@@ -25,7 +26,7 @@ class Skipper:
             before, after = certain[index - 1], certain[index]
             if after - before <= _LONGEST_GAP * self._interval:
                 return True
-            if time + self._period - before <= 1.25 * self._interval:  # the next frame will do as well
+            if time < following <= before + 1.25 * self._interval:  # the next frame will do as well
                 return True
         certain.insert(index, time)
         del certain[:-_REMEMBERED]

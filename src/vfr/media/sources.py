@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from vfr.errors import MediaError
-from vfr.media.files import Source, reason
+from vfr.media.files import Source, photo_format, reason
 from vfr.media.reader import Reader
+from vfr.media.urls import is_stream, shown
+
+__all__ = ["expand", "kind", "natural_key", "open_source", "people_in", "shown"]
 
 _PHOTO_SUFFIX = re.compile(
     r"\.(jpe?g|jpe|jfif|png|webp|tiff?|bmp|p[gpbn]m|hei[cf]|hif|avif|jp2)", re.IGNORECASE
@@ -19,18 +22,7 @@ _VIDEO_SUFFIX = re.compile(
     r"wtv|y4m|mjpe?g|h?26[45]|hevc|ivf|nut)",
     re.IGNORECASE,
 )
-_PHOTO_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|P[1-6]\s|"
-    rb"....ftyp(hei[cxms]|mif1|avif)|\0\0\0\x0cjP  ",
-    re.DOTALL,
-)
-_STREAM = re.compile(r"(rtsps?|rtmps?|https?|udp|srt)://", re.IGNORECASE)
 _CAMERA = re.compile(r"[0-9]{1,3}")
-_URL = re.compile(r"[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
-_SECRET = re.compile(
-    r"([?&;/_][^?&;/=]*?(?:pass|pwd|token|key|secret|auth|sig|credential|session|streamid)[^?&;/=]*=)[^&;#]*",
-    re.IGNORECASE,
-)
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -38,7 +30,7 @@ def kind(source: Source) -> Literal["photo", "video", "live"]:
     """What a source is. A file's first bytes count for more than its name."""
     name = os.fspath(source)
     path = Path(name)
-    if _STREAM.match(name) or re.match(r"/dev/(video\d|v4l/)", name):
+    if is_stream(name) or re.match(r"/dev/(video\d|v4l/)", name):
         return "live"
     if _CAMERA.fullmatch(name) and not os.path.lexists(name):
         return "live"
@@ -46,12 +38,13 @@ def kind(source: Source) -> Literal["photo", "video", "live"]:
     try:
         if path.is_file():
             with path.open("rb") as file:
-                start = file.read(16)
-            if start.startswith(b"GIF8"):
-                from vfr.media.photo import is_animated
+                start = file.read(32)
+            found = photo_format(start)
+            if found == "GIF":
+                from vfr.media.photo import is_still
 
-                return "video" if is_animated(name) else "photo"
-            if _PHOTO_START.match(start) and suffix not in (".mjpeg", ".mjpg"):
+                return "photo" if is_still(name) else "video"
+            if found and suffix not in (".mjpeg", ".mjpg"):
                 return "photo"
             if start[4:8] == b"ftyp":
                 return "video"
@@ -64,23 +57,18 @@ def open_source(
     source: Source, *, threads: int = 1, start: float | None = None, end: float | None = None
 ) -> Reader:
     """Open a photo, video, camera or stream. `start` and `end`, in seconds, mean nothing to a photo."""
-    if kind(source) == "photo":
+    found = kind(source)
+    if found == "live":
+        from vfr.media.live import Live
+
+        return Live(source, threads=threads, start=start, end=end)
+    if found == "photo":
         from vfr.media.photo import Photo
 
         return Photo(source)
     from vfr.media.video import Video
 
     return Video(source, threads=threads, start=start, end=end)
-
-
-def shown(source: Source) -> str:
-    """A source as messages and results name it: a URL loses its password and its secret query values."""
-    name = os.fspath(source)
-    if not _URL.match(name):
-        return name
-    # Up to the last @, as people paste passwords with / ? # and @ unescaped.
-    name = re.sub(r"^([^/]+/+)(?:([^:/@]*:).*|[^/?#]*)@", r"\1\2***@", name, flags=re.DOTALL)
-    return _SECRET.sub(r"\1***", name)
 
 
 def natural_key(name: Source) -> tuple[list[str | int], str]:

@@ -1,71 +1,64 @@
 """A video file as timed frames."""
 
-import heapq
-import math
 import os
 from collections.abc import Generator, Iterator
+from weakref import WeakSet
 
-import av
-
-from vfr.errors import MediaError
+from vfr.errors import UsageError
 from vfr.media.ahead import read_ahead
-from vfr.media.container import open_file, pixel_aspect, video_stream
-from vfr.media.decoded import orientation_of, to_frame
-from vfr.media.files import Source, reason
+from vfr.media.container import open_file
+from vfr.media.decoder import Decoder
+from vfr.media.files import Source
 from vfr.media.frame import Frame
-from vfr.media.pace import Skipper, thin
-from vfr.media.reader import Reader
+from vfr.media.reader import Reader, time_range
+from vfr.media.structure import flaw_in
 
 
 class Video(Reader):
+    """A video file, read once from `start` up to `end` seconds.
+
+    With `threads` over 1, that many threads decode and one more reads ahead. The frames are the same.
+    """
+
     def __init__(
         self, path: Source, *, threads: int = 1, start: float | None = None, end: float | None = None
     ) -> None:
-        self.name = os.fspath(path)
+        self.name, self._threads = os.fspath(path), threads
+        start, end = time_range(start, end)
         self._container = open_file(self.name)
-        self._stream = video_stream(self._container, self.name, threads)
-        self._threads, self._start, self._end = threads, start or 0.0, math.inf if end is None else end
-        self.duration = self._container.duration / av.time_base if self._container.duration else None
-        self.frame_rate = float(self._stream.guessed_rate or 25)
-        self.reached = 0.0
-        self._waiting: list[float] = []
-        self._reading: Generator[Frame, None, None] | None = None
+        try:
+            decoder = Decoder(self._container, self.name, threads, start, end)
+        except BaseException:
+            self._container.close()
+            raise
+        self.duration, self.frame_rate = decoder.duration, decoder.frame_rate
+        self._unread = [decoder]
+        # Weak, so that an iterator that its caller drops is closed at once.
+        self._reading: WeakSet[Generator[Frame, None, None]] = WeakSet()
 
     def frames(self, interval: float = 0.0) -> Iterator[Frame]:
-        frames = self._frames(interval)
-        self._reading = read_ahead(frames) if self._threads > 1 else frames
-        return self._reading
+        """Every frame, or about one for each `interval` seconds and at least one for every two.
 
-    def _frames(self, interval: float) -> Generator[Frame, None, None]:
-        aspect = pixel_aspect(self._stream)
-        for time, picture in thin(self._pictures(interval), interval):
-            frame = to_frame(picture, time, aspect, orientation_of(picture))
-            frame.since = (min(self._waiting[0], time) + time) / 2 if self._waiting else time
-            while self._waiting and self._waiting[0] <= time:
-                heapq.heappop(self._waiting)
-            yield frame
+        A damaged file gives all that can be read, then raises `MediaError`.
+        """
+        if not self._unread:
+            raise UsageError(f"{self.name}: this video was read or closed; open it again")
+        reading = self._read(self._unread.pop(), interval)
+        self._reading.add(reading)
+        return reading
 
-    def _pictures(self, interval: float) -> Iterator[tuple[float, av.VideoFrame]]:
-        stream, skipper = self._stream, Skipper(interval, 1 / self.frame_rate)
-        tick, origin = float(stream.time_base or 0), (self._container.start_time or 0) / av.time_base
+    def _read(self, decoder: Decoder, interval: float) -> Generator[Frame, None, None]:
+        frames, demuxer = decoder.frames(interval), self._container.format.name
         try:
-            for packet in self._container.demux(stream):
-                if packet.pts is not None:
-                    time = packet.pts * tick - origin
-                    if time >= self._start:
-                        heapq.heappush(self._waiting, time)
-                    stream.codec_context.skip_frame = "NONREF" if skipper.may_skip(time) else "DEFAULT"
-                for picture in stream.decode(packet):
-                    time = (picture.pts or 0) * tick - origin
-                    if time >= self._end:
-                        return
-                    self.reached = time + 1 / self.frame_rate
-                    if time >= self._start:
-                        yield time, picture
-        except av.FFmpegError as error:
-            raise MediaError(f"{self.name}: damaged at {self.reached:.1f} s ({reason(error)})") from None
+            # Closing this generator closes the one that it yields from, so the thread ends before the file.
+            yield from read_ahead(frames) if self._threads > 1 else frames
+        finally:
+            self.reached = decoder.reached
+            self._container.close()
+        decoder.check(flaw_in(self.name, demuxer) if decoder.ended else None)
 
     def close(self) -> None:
-        if self._reading:
-            self._reading.close()
+        for reading in self._reading:
+            reading.close()
+        self._unread.clear()
         self._container.close()

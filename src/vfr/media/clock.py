@@ -1,0 +1,63 @@
+"""Timestamps as a player shows them: from zero, and steady where recordings were joined."""
+
+from typing import Any, cast
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+
+_JUMPS, _NO_TIMESTAMPS = cast(int, Flags.ts_discont.value), cast(int, Flags.no_timestamps.value)
+_JUMP_BACK, _JUMP_ON = 0.5, 10.0  # seconds; a longer step of a broadcast's clock is a join
+_PRIMING = 0.2  # seconds; sound encoders start this little before zero
+
+
+def origin_of(container: InputContainer) -> float:
+    """The timestamp, in seconds, at which a player's clock shows zero."""
+    start = (container.start_time or 0) / av.time_base
+    if -_PRIMING < start < 0:
+        pictures = [float((s.start_time or 0) * (s.time_base or 0)) for s in container.streams.video]
+        return min([0.0, *pictures])
+    return start
+
+
+def duration_of(container: InputContainer, stream: av.VideoStream) -> float | None:
+    if container.format.flags & _NO_TIMESTAMPS and not stream.frames:
+        return None  # FFmpeg guesses it from the bit rate
+    origin = origin_of(container)
+    if stream.duration and stream.time_base:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base) - origin
+    if not container.duration:
+        return None
+    length = container.duration / av.time_base
+    # Matroska records when it ends, not how long it lasts.
+    return length - origin if "matroska" in container.format.name and length > origin else length
+
+
+class Clock:
+    """Restamps one stream's packets, in file order, so that their timestamps times `tick` are player time."""
+
+    def __init__(self, container: InputContainer, stream: av.stream.Stream, period: float) -> None:
+        self.tick = float(stream.time_base or period)
+        flags = container.format.flags
+        # Broadcast and raw streams have no index, may begin at any packet, and are joined by copying bytes.
+        self.unindexed = bool(flags & (_JUMPS | _NO_TIMESTAMPS))
+        # These record when a frame is decoded, but not when it is shown.
+        self.decode_order = bool(flags & _NO_TIMESTAMPS) or container.format.name in ("avi", "asf")
+        self.step = 0.0  # seconds between the last two packets
+        self._period = max(round(period / self.tick), 1)
+        self._offset = -round(origin_of(container) / self.tick)
+        self._last: int | None = None
+        self._end = 0
+
+    def restamp(self, packet: "av.Packet[Any]") -> None:
+        if packet.dts is not None:
+            self.step = 0.0 if self._last is None else (packet.dts - self._last) * self.tick
+            self._last = packet.dts
+        shown = packet.dts if self.decode_order else packet.pts
+        if self.unindexed and packet.dts is not None and not -_JUMP_BACK < self.step < _JUMP_ON:
+            self._offset, self.step = self._end - (packet.dts if shown is None else shown), 0.0
+        if packet.dts is not None:
+            packet.dts += self._offset
+        if shown is not None or self.decode_order:
+            packet.pts = self._end if shown is None else shown + self._offset
+            self._end = max(self._end, packet.pts + (packet.duration or self._period))

@@ -1,0 +1,98 @@
+"""Whether a video file is as long as it says, and unbroken.
+
+FFmpeg takes an early end for the end, and steps over broken stretches in silence. Durations cannot tell
+either from a healthy file, but the sizes that a container records for its parts can.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+Flaw = Literal["cut off", "damaged"]
+# From a part's first bytes: the size of its header, the size of its contents, and whether they are parts too.
+Part = tuple[int, int, bool]
+
+_MATROSKA_PARENTS = frozenset({0x18538067, 0x1F43B675})  # Segment, Cluster
+_MATROSKA_LEAVES = frozenset(
+    {0x1A45DFA3, 0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B, 0x1941A469, 0x1043A770, 0x1254C367}
+    | {0xE7, 0x5854, 0xA7, 0xAB, 0xA3, 0xA0, 0xAF, 0xEC, 0xBF}  # in a Cluster; Void, CRC-32
+)
+_ASF_START = bytes.fromhex("3026b2758e66cf11")
+_ASF_DATA = bytes.fromhex("3626b2758e66cf11")
+_MXF_KEY = bytes.fromhex("060e2b34")
+_MP4_BOXES = (b"ftyp", b"styp", b"moov", b"moof", b"mdat", b"sidx", b"free", b"skip", b"wide", b"uuid")
+_HEADER = 32  # bytes; enough for any part
+
+
+def flaw_in(name: str, demuxer: str = "") -> Flaw | None:
+    try:
+        with Path(name).open("rb") as file:
+            start, size = file.read(_HEADER).ljust(_HEADER, b"\0"), file.seek(0, 2)
+            for part_at in (_avi,) if start.startswith(b"RIFF") else (_matroska, _mp4, _mxf, _asf):
+                if part_at(start):
+                    return _walk(file, size, part_at)
+            file.seek(max(size - 1024, 0))
+            tail = file.read()
+    except OSError:
+        return None
+    if start.startswith(b"GIF8") and b"\0;" not in tail:
+        return "cut off"
+    # Transport packets are 188 bytes and begin with "G"; M2TS and DVB put 4 or 16 bytes between them.
+    if demuxer == "mpegts" and not any(
+        tail.rstrip(padding)[-last::-step][:3] == b"GGG"
+        for last, step in ((188, 188), (188, 192), (204, 204))
+        for padding in (b"", b"\0")
+    ):
+        return "cut off"
+    return None
+
+
+def _walk(file: BinaryIO, size: int, part_at: Callable[[bytes], Part | None]) -> Flaw | None:
+    position = promised = 0
+    while position < size:
+        file.seek(position)
+        part = part_at(file.read(_HEADER).ljust(_HEADER, b"\0"))
+        if part is None:
+            # After the last part it is only padding, or some camera's own notes.
+            return "damaged" if position < promised <= size else "cut off" if promised > size else None
+        header, contents, is_parent = part
+        promised = max(promised, position + header + contents)
+        position += header if is_parent else header + contents
+    return "cut off" if promised > size + 1 else None  # some AVI writers leave out the last byte of padding
+
+
+def _matroska(start: bytes) -> Part | None:
+    id_bytes = 9 - start[0].bit_length()
+    size_bytes = 9 - start[id_bytes].bit_length()
+    element = int.from_bytes(start[:id_bytes])
+    if size_bytes > 8 or not (element in _MATROSKA_LEAVES or element in _MATROSKA_PARENTS):
+        return None
+    unknown = (1 << 7 * size_bytes) - 1  # as a live recording leaves it
+    size = int.from_bytes(start[id_bytes : id_bytes + size_bytes]) & unknown
+    return id_bytes + size_bytes, 0 if size == unknown else size, element in _MATROSKA_PARENTS
+
+
+def _avi(start: bytes) -> Part | None:
+    size = int.from_bytes(start[4:8], "little")
+    if start[:4] == b"RIFF" or (start[:4] == b"LIST" and start[8:12] in (b"movi", b"rec ")):
+        return 12, 0 if size == 2**32 - 1 else max(size - 4, 0), True
+    return (8, size + size % 2, False) if start[:4].replace(b" ", b"").isalnum() else None
+
+
+def _mp4(start: bytes) -> Part | None:
+    size, header = int.from_bytes(start[:4]), 8
+    if size == 1:
+        size, header = int.from_bytes(start[8:16]), 16
+    return (header, size - header, False) if start[4:8] in _MP4_BOXES and size >= header else None
+
+
+def _mxf(start: bytes) -> Part | None:
+    if not start.startswith(_MXF_KEY):
+        return None
+    size_bytes = max(start[16] - 128, 0)
+    return 17 + size_bytes, int.from_bytes(start[17 : 17 + size_bytes]) if size_bytes else start[16], False
+
+
+def _asf(start: bytes) -> Part | None:
+    size = int.from_bytes(start[16:24], "little")
+    return (24, size - 24, False) if start[:8] in (_ASF_START, _ASF_DATA) and size >= 24 else None
