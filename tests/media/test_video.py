@@ -114,7 +114,7 @@ def test_a_start_after_the_end_gives_nothing(clip):
 def test_a_cut_off_file_gives_its_beginning_then_raises(clip, tmp_path):
     cut = tmp_path / clip.name
     data = clip.read_bytes()
-    cut.write_bytes(data[: len(data) * 3 // 4 | 1])
+    cut.write_bytes(data[: len(data) * 3 // 4 + 51])
     frames = []
     with pytest.raises(MediaError, match=r"cut off|damaged") as raised, Video(cut) as video:
         frames.extend(video.frames(1 / 12))

@@ -62,7 +62,7 @@ cdef bint prepare(
     plane.pixels, plane.height = &pixels[0, 0], rows
     plane.row_step, plane.step = pixels.strides[0], pixels.strides[1]
     # An odd band, so that the rows that are read alternate between even and odd.
-    plane.band = 1 + 2 * <Py_ssize_t>max((min((y1 - y0) * rows / height, <double>rows) / 3 - 1) / 2, 0.0)
+    plane.band = 1 + 2 * <Py_ssize_t>max((min((y1 - y0) * rows / height, <double>rows) / 4 - 1) / 2, 0.0)
     plane.rows = make_axis(
         y0 * rows / plane.band, y1 * rows / plane.band, height, (rows + plane.band - 1) // plane.band
     )
@@ -210,7 +210,7 @@ def sample(
     """Fill `out` with a region, given in fractions of the picture, of one or three planes of any sizes.
 
     An output pixel is the mean of the area that it covers, or of one pixel's area when enlarging. Past a
-    shrinking of 9, one row stands for each band of rows. Channel i of `out` (one or three, side by side in
+    shrinking of 12, one row stands for each band of rows. Channel i of `out` (one or three, side by side in
     memory) is `matrix[i] @ (a, b, c, 1)`; a lone plane is a, b and c. With `depth` over 8 a plane is a view
     of the first bytes of adjacent 16-bit values, of which the top 8 bits in use are read.
     """

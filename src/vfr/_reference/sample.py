@@ -34,7 +34,7 @@ def sample(
         if depth > 8:
             words = as_strided(plane, (rows, 2 * columns), (plane.strides[0], 1)).view(np.uint16)
             plane = (words >> (depth - 8)).astype(np.uint8)
-        band = 1 + 2 * int(max((min((y1 - y0) * rows / height, rows) / 3 - 1) / 2, 0))
+        band = 1 + 2 * int(max((min((y1 - y0) * rows / height, rows) / 4 - 1) / 2, 0))
         read = plane[np.minimum(np.arange(0, rows, band) + band // 2, rows - 1)]
         down = _weights(y0 * rows / band, y1 * rows / band, height, len(read), 128)
         resized.append(down @ read @ _weights(x0 * columns, x1 * columns, width, columns, 8192).T)

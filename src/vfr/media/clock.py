@@ -7,7 +7,7 @@ from av.container import InputContainer
 from av.format import Flags
 
 _JUMPS, _NO_TIMESTAMPS = cast(int, Flags.ts_discont.value), cast(int, Flags.no_timestamps.value)
-_JUMP_BACK, _JUMP_ON = 0.5, 10.0  # seconds; a longer step of a broadcast's clock is a join
+_JUMP_BACK, _JUMP_ON = 0.1, 10.0  # seconds; a longer step of a broadcast's clock is a join
 _PRIMING = 0.2  # seconds; sound encoders start this little before zero
 
 

@@ -14,6 +14,7 @@ from vfr.media.clock import Clock, duration_of, origin_of
 from vfr.media.container import failure, video_stream
 from vfr.media.decoded import orientation_of, to_frame
 from vfr.media.frame import UPRIGHT, Frame
+from vfr.media.limits import VIDEO_PIXELS
 from vfr.media.pace import Skipper, thin
 
 Packets = Iterator["av.Packet[av.VideoStream]"]
@@ -185,6 +186,9 @@ class Decoder:
             extent += f" of {self.duration:.1f} s"
         if flaw == "cut off":
             problem = "the file is cut off"
+        elif self._time is None and not (self._codec.width or self._start):
+            # FFmpeg forgets a size that it has refused.
+            problem = f"its frames are unreadable, or over the limit of {VIDEO_PIXELS // 10**6} megapixels"
         elif self.failure:
             problem = f"reading failed ({self.failure})"
         elif self.damaged_at is not None:

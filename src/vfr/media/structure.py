@@ -31,20 +31,25 @@ def flaw_in(name: str, demuxer: str = "") -> Flaw | None:
             for part_at in (_avi,) if start.startswith(b"RIFF") else (_matroska, _mp4, _mxf, _asf):
                 if part_at(start):
                     return _walk(file, size, part_at)
+            if demuxer == "mpegts":
+                return _transport_flaw(file, size)
             file.seek(max(size - 1024, 0))
-            tail = file.read()
+            return "cut off" if start.startswith(b"GIF8") and b"\0;" not in file.read() else None
     except OSError:
         return None
-    if start.startswith(b"GIF8") and b"\0;" not in tail:
-        return "cut off"
-    # Transport packets are 188 bytes and begin with "G"; M2TS and DVB put 4 or 16 bytes between them.
-    if demuxer == "mpegts" and not any(
-        tail.rstrip(padding)[-last::-step][:3] == b"GGG"
-        for last, step in ((188, 188), (188, 192), (204, 204))
-        for padding in (b"", b"\0")
-    ):
-        return "cut off"
-    return None
+
+
+def _transport_flaw(file: BinaryIO, size: int) -> Flaw | None:
+    """Transport packets are 188 bytes and begin with "G". M2TS and DVB put 4 or 16 bytes between them."""
+    file.seek(0)
+    start = file.read(8 * 204)
+    layouts = ((first, step) for step in (188, 192, 204) for first in range(step))
+    first, step = next(((f, s) for f, s in layouts if not start[f::s].strip(b"G")), (0, 188))
+    file.seek(first)
+    while packets := file.read(step << 13):
+        if packets[::step].strip(b"G"):
+            return "damaged"
+    return "cut off" if 0 < (size - first) % step < 188 else None
 
 
 def _walk(file: BinaryIO, size: int, part_at: Callable[[bytes], Part | None]) -> Flaw | None:

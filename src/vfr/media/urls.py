@@ -5,8 +5,8 @@ import re
 
 _STREAM = re.compile(r"(rtsps?|rtmps?|https?|udp|srt)://", re.IGNORECASE)
 _URL = re.compile(r"([a-z][a-z0-9+.-]+:/+)(.*)", re.IGNORECASE | re.DOTALL)
-# Up to the last @, as people paste passwords with / ? # and @ unescaped. Digits and a / are a port instead.
-_PASSWORD = re.compile(r"^([^:/?\[]*:)(?!\d+/).*@", re.DOTALL)
+# Up to the last @, as people paste passwords with / ? # and @ unescaped.
+_PASSWORD = re.compile(r"^([^:/?\[]*:).*@", re.DOTALL)
 _TOKEN = re.compile(r"^[^:/?]+@")
 _SECRET = re.compile(
     r"((?:pass|pwd|pw=|psw|token|key|secret|auth|sig|credential|session|streamid)[\w.-]{0,40}=?(?<==))[^&]*",
@@ -28,5 +28,5 @@ def shown(source: str | os.PathLike[str]) -> str:
     url = _URL.match(name)
     if url is None:
         return name
-    rest = _TOKEN.sub("***@", _PASSWORD.sub(r"\1***@", url[2]))
+    rest = _PASSWORD.sub(r"\1***@", url[2]) if _PASSWORD.match(url[2]) else _TOKEN.sub("***@", url[2])
     return url[1] + _SECRET.sub(r"\1***", rest)
