@@ -70,7 +70,7 @@ def test_merging_equals_scipy(fusion, dimensions):
         "local": np.where(gaps <= 5, np.where(near | near.T, 0.8, 1.2), 1) * (space + time),
     }[fusion]
     expected = linkage(squareform(fused), "ward")
-    tree = sthac.link(points, fusion=fusion)
+    tree = sthac.link(points, fusion=fusion, alpha=0.75)
     np.testing.assert_allclose(np.sqrt(2 * tree.costs), expected[:, 2], rtol=1e-9)
     for clusters in (1, 7, 100):
         np.testing.assert_array_equal(tree.cut(clusters), sthac.renumber(cut_tree(expected, clusters)[:, 0]))

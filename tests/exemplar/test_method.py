@@ -1,6 +1,10 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
+from vfr.errors import UsageError
 from vfr.exemplar import ExemplarMethod, pixel_method
 from vfr.features.pixels import PixelFeatures
 
@@ -33,3 +37,36 @@ def test_selects_one_exemplar_from_each_scene(method):
     assert list(method.select(vectors, np.arange(140) / 25) // 20) == list(range(7))
     assert list(method.select(vectors[:3], np.arange(3.0))) == [0, 1, 2]
     assert len(method.select(vectors[[0] * 30], np.zeros(30))) == 7
+
+
+def test_ranking_refuses_people_without_exemplars():
+    method = METHODS[1]
+    vectors = looks_of(method, 0, 2)
+    with pytest.raises(UsageError, match="have exemplars"):
+        method.ranker(vectors, np.array([0, 0]), {}).rank(vectors, np.ones(2, np.float32), np.array([1]))
+
+
+def test_signatures_ignore_the_background_a_mirror_and_the_exposure():
+    method = pixel_method()
+    face, other = (
+        np.random.default_rng(0).integers(0, 256, (2, 14, 14, 3), np.uint8).repeat(8, 1).repeat(8, 2)
+    )
+    moved = other.copy()
+    moved[20:110, 20:92] = face[20:110, 20:92]
+    signatures = method.signatures(method.describe(np.array([face, moved, face[:, ::-1], face // 2, other])))
+    likeness = signatures @ signatures[0]
+    np.testing.assert_allclose(likeness[:4], 1, atol=0.02)
+    assert likeness[4] < 0.7
+
+
+def test_the_pipeline_path_imports_no_heavy_library():
+    script = """
+import sys, numpy as np
+from vfr.errors import UsageError
+from vfr.exemplar import pixel_method
+method, vectors, people = pixel_method(), np.eye(20, 1024, dtype="f"), np.arange(20) // 10
+method.select(vectors, np.arange(20.0))
+method.ranker(vectors, people, method.fit(vectors, people)).rank(vectors, np.ones(20, "f"), np.arange(2))
+print(*{"scipy", "sklearn"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

@@ -7,10 +7,11 @@ import numpy as np
 
 from vfr._ext import edbn
 from vfr.arrays import Doubles, Floats, Indices
-from vfr.exemplar.neighbours import square_distances, square_norms
+from vfr.exemplar.neighbours import Matrix, square_distances, square_norms
 
 Prominence = Literal["inverse", "distance", "uniform"]
 POWERS = (1, 2, 4, 8)
+POWER = 8
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _prominence(own: Floats, rule: Prominence) -> Doubles:
 
 
 def gather(
-    exemplars: Exemplars, frames: Floats, weights: Floats | None = None, power: int = 1
+    exemplars: Exemplars, frames: Matrix, weights: Floats | None = None, power: int = POWER
 ) -> tuple[Floats, Doubles]:
     """EDBN's log-likelihood `[person, frame]`, up to a constant for each frame, and each row's sum."""
     frames = np.ascontiguousarray(frames, np.float32)
@@ -67,6 +68,13 @@ def gather(
         totals,
     )
     return evidence, totals
+
+
+def log_likelihoods(exemplars: Exemplars, frames: Floats, power: int = POWER) -> Doubles:
+    """Eq. 18 and 19, `[frame, exemplar]`, with the same floor on distances as `gather`."""
+    squares = square_distances(frames.astype(float), exemplars.vectors.astype(float))
+    floor = 1e-6 * np.maximum(square_norms(frames) + exemplars.norms.max(), 1e-30, dtype=float)
+    return log_posterior(np.log(np.maximum(squares, floor[:, None]), dtype=float) * (-power / 2))
 
 
 def log_posterior(evidence: Doubles) -> Doubles:

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from vfr.arrays import Doubles, Floats, Indices, Pixels
+from vfr.errors import UsageError
 from vfr.exemplar import evidence, selection
 from vfr.exemplar.neighbours import Matrix
-from vfr.features.pixels import PixelFeatures
+from vfr.exemplar.projection import learn, ndmp, project
+from vfr.features.pixels import INNER_FACE, PixelFeatures
 from vfr.method import Fitted
+
+_MOST_TO_LEARN_FROM = 2000
 
 
 class Features(Protocol):
@@ -19,18 +24,17 @@ class Features(Protocol):
     def signatures(self, vectors: Floats) -> Floats: ...
 
 
-Projection = Callable[[Floats, Indices], Fitted]
-"""Learns a `mean` and `axes` from a gallery's exemplars and their people."""
+Projection = Callable[[Matrix, Indices], tuple[Doubles, Doubles]]
+"""Learns a mean and axes from rows and their people."""
 
 
 @dataclass(frozen=True)
 class ExemplarMethod:
-    """STHAC exemplars, an optional projection, and EDBN: a `vfr.method.Method`."""
+    """STHAC exemplars, an optional projection of their signatures, and EDBN: a `vfr.method.Method`."""
 
     name: str
     features: Features
     projection: Projection | None = None
-    embedding: Callable[[Matrix], Matrix] | None = None
 
     def describe(self, crops: Pixels) -> Floats:
         return self.features.describe(crops)
@@ -39,18 +43,25 @@ class ExemplarMethod:
         return self.features.signatures(vectors)
 
     def select(self, vectors: Floats, times: Doubles) -> Indices:
-        return selection.select(vectors, times, embed=self.embedding)
+        return selection.select(vectors, times)
 
     def fit(self, vectors: Floats, people: Indices) -> Fitted:
-        return self.projection(vectors, people) if self.projection and len(vectors) else {}
+        if self.projection is None or not len(vectors):
+            return {}
+        signatures = self.signatures(vectors)
+        # People with several exemplars come first, because only they show how a face varies.
+        taught = np.argsort(-np.bincount(people)[people], kind="stable")[:_MOST_TO_LEARN_FROM]
+        mean, axes = (part.astype(np.float32) for part in self.projection(signatures[taught], people[taught]))
+        return {"mean": mean, "axes": axes, "exemplars": project(signatures, mean, axes)}
 
     def ranker(self, vectors: Floats, people: Indices, fitted: Fitted) -> "ExemplarRanker":
-        return ExemplarRanker(vectors, people, fitted)
+        return ExemplarRanker(self.features, fitted["exemplars"] if fitted else vectors, people, fitted)
 
 
 @dataclass(frozen=True)
 class ExemplarRanker:
-    vectors: Floats
+    features: Features
+    exemplars: Floats
     people: Indices
     fitted: Fitted
 
@@ -60,21 +71,16 @@ class ExemplarRanker:
             return np.empty(0)
         firsts = np.searchsorted(self.people, among)
         sizes = np.searchsorted(self.people, among, side="right") - firsts
+        if not sizes.all() or np.shape(weights) != (len(vectors),):
+            raise UsageError("ranking needs people who have exemplars, and one weight for each look")
         rows = np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
-        exemplars = evidence.Exemplars.of(self._project(self.vectors[rows]), sizes)
-        _, totals = evidence.gather(exemplars, self._project(vectors), weights, power=8)
+        looks: Matrix = vectors
+        if self.fitted:
+            looks = project(self.features.signatures(vectors), self.fitted["mean"], self.fitted["axes"])
+        _, totals = evidence.gather(evidence.Exemplars.of(self.exemplars[rows], sizes), looks, weights)
         return evidence.log_posterior(totals)
-
-    def _project(self, vectors: Floats) -> Floats:
-        return (vectors - self.fitted["mean"]) @ self.fitted["axes"] if self.fitted else vectors
-
-
-def _pca(vectors: Floats, people: Indices) -> Fitted:
-    sample = vectors[selection.thin(len(vectors), 1000)]
-    mean = sample.mean(axis=0)
-    return {"mean": mean, "axes": np.linalg.svd(sample - mean, full_matrices=False)[2][:150].T.copy()}
 
 
 def pixel_method() -> ExemplarMethod:
     """The `exemplar` method."""
-    return ExemplarMethod("exemplar", PixelFeatures(), _pca)
+    return ExemplarMethod("exemplar", PixelFeatures(INNER_FACE), partial(learn, graph=ndmp))

@@ -1,7 +1,5 @@
 """From one person's frames to their exemplars."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from vfr.arrays import Doubles, Indices
@@ -9,6 +7,7 @@ from vfr.exemplar import sthac
 from vfr.exemplar.neighbours import Matrix, square_norms
 
 EXEMPLARS = 7
+MAX_FRAMES = 2000
 
 
 def thin(count: int, most: int) -> Indices:
@@ -27,13 +26,12 @@ def select(
     times: Doubles | None = None,
     *,
     count: int = EXEMPLARS,
-    embed: Callable[[Matrix], Matrix] | None = None,
-    max_frames: int = 1000,
+    max_frames: int = MAX_FRAMES,
 ) -> Indices:
     """The ascending indices of `count` exemplars of one video, by STHAC's global fusion; all, if fewer."""
     if len(vectors) <= count:
         return np.arange(len(vectors))
     kept = thin(len(vectors), max_frames)
-    points = embed(vectors[kept]) if embed else vectors[kept]
+    points = vectors[kept]
     labels = sthac.link(points, kept.astype(float) if times is None else times[kept]).cut(count)
     return kept[np.sort(nearest_to_means(points, labels))]

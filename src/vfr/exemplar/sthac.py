@@ -10,6 +10,9 @@ from vfr.arrays import Doubles, Indices
 from vfr.exemplar.neighbours import Matrix, square_distances, square_norms
 
 Fusion = Literal["global", "local"]
+ALPHA = 0.5
+PERTURBATION = 0.2
+WINDOW = 5
 
 # Past this many dimensions BLAS finds the distances sooner than the kernel does.
 _FEW_DIMENSIONS = 32
@@ -60,9 +63,9 @@ def link(
     *,
     precomputed: bool = False,
     fusion: Fusion | None = "global",
-    alpha: float = 0.75,
-    perturbation: float = 0.2,
-    window: int = 5,
+    alpha: float = ALPHA,
+    perturbation: float = PERTURBATION,
+    window: int = WINDOW,
     neighbours: int = 10,
 ) -> Tree:
     """Merge finite `points`, each video's together and in time order. No `fusion` gives plain HAC.

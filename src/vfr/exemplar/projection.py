@@ -1,0 +1,128 @@
+"""Linear projections learnt from the exemplars (section 3.4).
+
+Each graph embedding is a pair of scatter matrices: one to shrink and one to keep large.
+`learn` solves them all.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from vfr.arrays import Doubles, Indices, unit
+from vfr.exemplar.neighbours import Matrix, affine_weights, nearest
+
+PCA_DIMENSIONS = 150
+RIDGE = 0.3
+SAME, OTHER = 6, 10
+
+Scatters = tuple[Doubles, Doubles]
+Graph = Callable[[Doubles, Indices], Scatters]
+
+
+def principal_axes(centred: Matrix, most: int | None = None) -> Doubles:
+    """Unit columns in falling order of variance. Directions with none are left out, but one always stays."""
+    centred = np.asarray(centred, float)
+    wide = len(centred) < centred.shape[1]
+    values, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    kept = np.flatnonzero(values > max(1e-12 * values[-1], 0))[::-1][:most]
+    if not len(kept):
+        return np.eye(centred.shape[1], 1)
+    return _signed(centred.T @ vectors[:, kept] / np.sqrt(values[kept]) if wide else vectors[:, kept])
+
+
+def _signed(axes: Doubles) -> Doubles:
+    """An eigenvector's sign is arbitrary, so make its largest entry positive."""
+    return np.asarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]))
+
+
+def learn(
+    vectors: Matrix,
+    people: Indices,
+    graph: Graph,
+    dimensions: int | None = None,
+    pca_dimensions: int | None = PCA_DIMENSIONS,
+    ridge: float = RIDGE,
+) -> tuple[Doubles, Doubles]:
+    """The mean and the axes that solve eq. 12 for this graph, smallest eigenvalue first.
+
+    `ridge` is in units of the left side's mean eigenvalue. The axes whiten that side.
+    """
+    mean = vectors.mean(axis=0, dtype=float)
+    centred = vectors - mean
+    basis = principal_axes(centred, pca_dimensions)
+    points = centred @ basis
+    shrink, keep = graph(points, people)
+    values, directions = np.linalg.eigh(shrink)
+    # With one exemplar a person, or only copies, there is nothing to shrink.
+    scale = values.mean() if values.sum() > 1e-12 * np.vdot(points, points) else 0
+    whiten = directions / np.sqrt(values.clip(0) / scale + max(ridge, 1e-10)) if scale else directions
+    _, rotation = np.linalg.eigh(whiten.T @ keep @ whiten)
+    return mean, _signed(basis @ whiten @ rotation[:, ::-1][:, :dimensions])
+
+
+def project(vectors: Matrix, mean: Matrix, axes: Matrix, normalize: bool = True) -> Matrix:
+    """Eq. 13."""
+    projected = (vectors - mean) @ axes
+    return unit(projected) if normalize else projected  # type: ignore[arg-type]
+
+
+def lda(points: Doubles, people: Indices) -> Scatters:
+    means = np.zeros((people.max() + 1, points.shape[1]))
+    np.add.at(means, people, points)
+    between = means[people] / np.bincount(people)[people, None]
+    return _scatter(points - between), _scatter(between)
+
+
+def lpp(points: Doubles, people: Indices, same: int = SAME) -> Scatters:
+    """Heat-kernel weights on each person's own neighbours, as wide as their mean squared distance."""
+    near = _own_neighbours(points, people, same)
+    offsets, linked = points[near] - points[:, None], near != np.arange(len(points))[:, None]
+    squares = (offsets**2).sum(axis=2)
+    weights = linked * np.exp(-squares * linked.sum() / (squares.sum() or 1))
+    # Each point also neighbours itself, so that a lone exemplar has a degree.
+    degrees = 1 + weights.sum(axis=1) + np.bincount(near.ravel(), weights.ravel(), len(points))
+    return _scatter(offsets * np.sqrt(weights)[..., None]), _scatter(points * np.sqrt(degrees)[:, None])
+
+
+def mfa(points: Doubles, people: Indices, same: int = SAME, other: int = OTHER) -> Scatters:
+    intrinsic, penalty = _own_neighbours(points, people, same), _other_neighbours(points, people, other)
+    return _scatter(points[intrinsic] - points[:, None]), _scatter(points[penalty] - points[:, None])
+
+
+def npe(points: Doubles, people: Indices, same: int = SAME) -> Scatters:
+    return _reconstruction_scatter(points, _own_neighbours(points, people, same)), _scatter(points)
+
+
+def ndmp(points: Doubles, people: Indices, same: int = SAME, other: int = OTHER) -> Scatters:
+    """The two sides of eq. 12."""
+    intra, total = npe(points, people, same)
+    return intra, _reconstruction_scatter(points, _other_neighbours(points, people, other)) + total
+
+
+def _scatter(offsets: Doubles) -> Doubles:
+    rows = offsets.reshape(-1, offsets.shape[-1])
+    return rows.T @ rows
+
+
+def _reconstruction_scatter(points: Doubles, near: Indices) -> Doubles:
+    """X M X', where M = (I - W)'(I - W)."""
+    offsets = points[near] - points[:, None]
+    weights = affine_weights(offsets @ offsets.mT, near != np.arange(len(points))[:, None])
+    return _scatter(weights[:, None] @ offsets)
+
+
+def _other_neighbours(points: Doubles, people: Indices, count: int) -> Indices:
+    """Each row's nearest rows among other people's. Where there are too few, its own index fills in."""
+    near, squares = nearest(points, points, min(count, len(points)), apart=(people, people))
+    return np.where(np.isfinite(squares), near, np.arange(len(points))[:, None])
+
+
+def _own_neighbours(points: Doubles, people: Indices, count: int) -> Indices:
+    """Likewise among the person's own other rows."""
+    sizes = np.bincount(people)
+    near = np.repeat(np.arange(len(points))[:, None], min(count, sizes.max()), axis=1)
+    for person in np.flatnonzero(sizes > 1):
+        own = np.flatnonzero(people == person)
+        found = _other_neighbours(points[own], own, count)
+        near[own, : found.shape[1]] = own[found]
+    return near
