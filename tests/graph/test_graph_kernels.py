@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vfr import _ext
-from vfr._reference import grow, lbp, mesh, peaks
+from vfr._reference import grow, lbp, mesh, mixture, peaks
 from vfr.graph import ModelSet, build_graph
 
 seeds = st.integers(0, 999)
@@ -85,3 +85,16 @@ def test_grow(level, seed, sizes, side, length, reach, edge_length):
     _ext.load("grow", level).match(*arguments, models._joined, models._starts, reach, 1 / 512, fast)
     grow.match(*arguments, models._joined, models._starts, reach, 1 / 512, slow)
     np.testing.assert_allclose(fast, slow, atol=1e-6)
+
+
+@given(
+    seed=seeds,
+    shape=st.tuples(st.integers(0, 4), st.integers(1, 30), st.integers(1, 600)),
+    spread=st.sampled_from([0, 1, 1000]),
+)
+def test_mixture(level, seed, shape, spread):
+    logs = np.random.default_rng(seed).normal(-5, spread, shape).astype(np.float32)
+    fast, slow = np.full((2, shape[0]), np.nan, np.float32)
+    _ext.load("mixture", level).mean_log_sum(logs, fast)
+    mixture.mean_log_sum(logs, slow)
+    np.testing.assert_allclose(fast, slow, rtol=1e-6, atol=1e-5)

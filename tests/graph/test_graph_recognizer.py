@@ -78,7 +78,7 @@ def test_a_gallery_of_one_photo(looks):
 
 
 @pytest.mark.parametrize(
-    "options", [{"spacing": 100}, {"n_points": 3}, {"n_dimensions": 59, "spacing": 1, "window": 5}]
+    "options", [{"spacing": 30}, {"n_points": 3}, {"n_dimensions": 59, "spacing": 1, "window": 5}]
 )
 def test_few_or_crowded_points(training, options):
     model = GraphRecognizer(**options).fit([faces[:1] for faces in training], NAMES)
@@ -102,7 +102,7 @@ def test_colour_and_size_do_not_matter(looks, fitted):
 
 @pytest.mark.parametrize(
     "options",
-    [{"stages": "x"}, {"window": 4}, {"n_points": 0}, {"reach": 2.5}, {"margin": np.nan}, {"spacing": None}],
+    [{"stages": "x"}, {"window": 4}, {"n_points": 2}, {"reach": 2.5}, {"margin": np.nan}, {"spacing": None}],
 )
 def test_bad_settings_are_named(training, options):
     with pytest.raises(UsageError, match=next(iter(options))):

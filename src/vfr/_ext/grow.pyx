@@ -18,6 +18,10 @@ cdef extern from *:
 cdef enum:
     STEPS = 16  # a match pulls its neighbours with a whole weight of 0 to STEPS
 
+cdef struct Candidate:
+    float lanes[4]
+    Py_ssize_t vertex
+
 cdef struct Graph:
     Py_ssize_t size
     const int *points
@@ -26,17 +30,18 @@ cdef struct Graph:
     uint64_t *before  # for each column and then each row, the set of vertices that lie before it
 
 
-cdef inline float cosine(const float *a, const float *b, Py_ssize_t length) noexcept nogil:
-    cdef float lanes[4]
-    cdef Py_ssize_t block, lane
-    for lane in range(4):
-        lanes[lane] = 0
-    for block in range(length // 4):
-        for lane in range(4):
-            lanes[lane] += a[4 * block + lane] * b[4 * block + lane]
-    for lane in range(length - length % 4, length):
-        lanes[0] += a[lane] * b[lane]
-    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
+cdef inline void multiply(const float *a, const float *b, Py_ssize_t length, float *lanes) noexcept nogil:
+    """Store a dot product as four partial sums, which the compiler makes one vector."""
+    cdef float first = 0, second = 0, third = 0, fourth = 0
+    cdef Py_ssize_t i
+    for i in range(0, length - 3, 4):
+        first += a[i] * b[i]
+        second += a[i + 1] * b[i + 1]
+        third += a[i + 2] * b[i + 2]
+        fourth += a[i + 3] * b[i + 3]
+    for i in range(length - length % 4, length):
+        first += a[i] * b[i]
+    lanes[0], lanes[1], lanes[2], lanes[3] = first, second, third, fourth
 
 
 cdef void index(Graph graph, int side) noexcept nogil:
@@ -60,9 +65,11 @@ cdef inline int rounded(int total, int weight) noexcept nogil:
 
 
 cdef inline float walk(
-    Graph small, Graph large, Py_ssize_t length, int side, int reach, float stiffness, short *pulls
+    Graph small, Graph large, Py_ssize_t length, int side, int reach, float stiffness, Candidate *candidates
 ) noexcept nogil:
-    cdef Py_ssize_t words = (large.size + 63) // 64, padded = (small.size + 31) & ~31, u, v, word, partner
+    cdef Py_ssize_t words = (large.size + 63) // 64, padded = (small.size + 31) & ~31, u, v, word, partner, found, i
+    cdef const float *lanes
+    cdef short *pulls = <short *>(candidates + large.size)
     cdef short *pull_x = pulls + padded
     cdef short *pull_y = pull_x + padded
     cdef const uint64_t *columns = large.before
@@ -85,17 +92,22 @@ cdef inline float walk(
         x, y = small.points[2 * u] + rounded(sum_x, weight), small.points[2 * u + 1] + rounded(sum_y, weight)
         left, right = clamp(x - reach, side) * words, clamp(x + reach + 1, side) * words
         top, bottom = clamp(y - reach, side) * words, clamp(y + reach + 1, side) * words
-        best, partner = 0, 0
+        found = 0
         for word in range(words):
             near = columns[right + word] & ~columns[left + word] & rows[bottom + word] & ~rows[top + word]
             while near:
                 v = 64 * word + lowest_bit(near)
                 near &= near - 1
-                dx, dy = large.points[2 * v] - x, large.points[2 * v + 1] - y
-                score = cosine(small.descriptors + u * length, large.descriptors + v * length, length)
-                score -= stiffness * (dx * dx + dy * dy)
-                partner = v if score > best else partner
-                best = max(best, score)
+                candidates[found].vertex = v
+                multiply(small.descriptors + u * length, large.descriptors + v * length, length, candidates[found].lanes)
+                found += 1
+        best, partner = 0, 0
+        for i in range(found):
+            v, lanes = candidates[i].vertex, candidates[i].lanes
+            dx, dy = large.points[2 * v] - x, large.points[2 * v + 1] - y
+            score = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) - stiffness * (dx * dx + dy * dy)
+            partner = v if score > best else partner
+            best = max(best, score)
         total += best
         weight = <int>(best * STEPS)
         pulls[u] = weight
@@ -124,7 +136,7 @@ def match(
     cdef Py_ssize_t g, v, most = points.shape[0], length = descriptors.shape[1], sets
     cdef int side = 0
     cdef const int *flat = &set_points[0, 0]
-    cdef Graph probe, model
+    cdef Graph probe, model, small, large
     for g in range(out.shape[0]):
         most = max(most, starts[g + 1, 0] - starts[g, 0])
     for v in range(2 * set_points.shape[0]):
@@ -132,7 +144,9 @@ def match(
     for v in range(points.shape[0]):
         side = max(side, points[v, 0] + 1, points[v, 1] + 1)
     sets = 2 * (side + 1) * ((most + 63) // 64)
-    cdef uint64_t *work = <uint64_t *>PyMem_Malloc(2 * sets * sizeof(uint64_t) + 3 * (most + 31) * sizeof(short))
+    cdef uint64_t *work = <uint64_t *>PyMem_Malloc(
+        2 * sets * sizeof(uint64_t) + most * sizeof(Candidate) + 3 * (most + 31) * sizeof(short)
+    )
     if work == NULL:
         raise MemoryError
     with nogil:
@@ -143,8 +157,12 @@ def match(
             model.size, model.joined = starts[g + 1, 0] - starts[g, 0], &set_joined[starts[g, 1]]
             model.points, model.descriptors = &set_points[starts[g, 0], 0], &set_descriptors[starts[g, 0], 0]
             if model.size < probe.size:
-                out[g] = walk(model, probe, length, side, reach, stiffness, <short *>(work + 2 * sets))
+                small, large = model, probe
             else:
+                small, large = probe, model
                 index(model, side)
-                out[g] = walk(probe, model, length, side, reach, stiffness, <short *>(work + 2 * sets))
+            if length == 20:  # the default, for which the compiler unrolls the dot product
+                out[g] = walk(small, large, 20, side, reach, stiffness, <Candidate *>(work + 2 * sets))
+            else:
+                out[g] = walk(small, large, length, side, reach, stiffness, <Candidate *>(work + 2 * sets))
     PyMem_Free(work)

@@ -18,18 +18,20 @@ SAMPLE_FACES = 5
 
 class Encoder(NamedTuple):
     features: LocalFeatures
-    mean: Floats
     projection: Floats
     """From centred, square-rooted histograms to whitened descriptors: `(59, n_dimensions)`."""
 
     def graph(self, face: Pixels, settings: Settings) -> Graph:
         points, histograms = _histograms(face, self.features, settings)
-        return build_graph(points, unit((histograms - self.mean) @ self.projection), settings.edge_length)
+        return build_graph(points, unit(histograms @ self.projection), settings.edge_length)
 
 
 def _histograms(face: Pixels, features: LocalFeatures, settings: Settings) -> tuple[Points, Floats]:
     points = find_points(face, features, settings.n_points, settings.spacing)
-    return points, unit(np.sqrt(lbp_histograms(face, points, settings.window)))
+    histograms = unit(np.sqrt(lbp_histograms(face, points, settings.window)))
+    # What all of a face's points share is mostly the picture's blur and noise.
+    histograms -= histograms.mean(axis=0)
+    return points, histograms
 
 
 def training_sample(people: Indices) -> Indices:
@@ -43,7 +45,7 @@ def fit_encoder(faces: Pixels, people: Indices, settings: Settings) -> Encoder:
     sample = training_sample(people)
     features = fit_local_features(faces[sample], people[sample])
     histograms = np.concatenate([_histograms(faces[face], features, settings)[1] for face in sample])
-    mean, axes, deviations = principal_components(histograms, settings.n_dimensions)
+    _, axes, deviations = principal_components(histograms, settings.n_dimensions)
     projection = np.zeros((BINS, settings.n_dimensions), np.float32)
     projection[:, : len(axes)] = axes.T / deviations
-    return Encoder(features, mean, projection)
+    return Encoder(features, projection)

@@ -55,7 +55,6 @@ class GraphMethod:
         features = (build_model_set(faces, encoder, self.settings).features() for faces in owned)
         return {
             **encoder.features._asdict(),
-            "histogram_mean": encoder.mean,
             "projection": encoder.projection,
             "mixtures": fit_mixtures(features, self.settings.n_components).sums,
         }
@@ -74,7 +73,7 @@ class GraphRanker:
     @property
     def _encoder(self) -> Encoder:
         features = LocalFeatures(*(self._fitted[name] for name in LocalFeatures._fields))
-        return Encoder(features, self._fitted["histogram_mean"], self._fitted["projection"])
+        return Encoder(features, self._fitted["projection"])
 
     def _build_model_set(self, person: int) -> ModelSet:
         return build_model_set(_own_faces(self._vectors, self._people, person), self._encoder, self._settings)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vfr._ext import mixture
 from vfr.arrays import Floats
+from vfr.errors import UsageError
 from vfr.exemplar.selection import thin
 from vfr.graph.points import Points
 
@@ -63,17 +65,10 @@ class Mixtures(NamedTuple):
         return Mixtures(self.sums + _expected_sums(self.coefficients(), _powers(features)[None]))
 
 
-def _exponentiate(logs: Floats) -> Floats:
-    """Turn `(people, components, vertices)` into its ratio to the best component, in place; give the best."""
-    best: Floats = logs.max(axis=1, keepdims=True)
-    logs -= best
-    np.exp(np.maximum(logs, -30, out=logs), out=logs)  # the bound avoids subnormal numbers, which are slow
-    return best
-
-
 def _expected_sums(coefficients: Floats, powers: Floats) -> Floats:
     shares = coefficients @ powers.mT
-    _exponentiate(shares)
+    shares -= shares.max(axis=1, keepdims=True)
+    np.exp(np.maximum(shares, -30, out=shares), out=shares)  # the bound avoids slow subnormal numbers
     shares /= shares.sum(axis=1, keepdims=True)
     return shares @ powers
 
@@ -81,14 +76,13 @@ def _expected_sums(coefficients: Floats, powers: Floats) -> Floats:
 def log_likelihoods(coefficients: Floats, features: Floats) -> Floats:
     """The mean log density of one graph's vertices under each person's mixture (eq. 7)."""
     people, components, terms = coefficients.shape
-    powers, scores = np.ascontiguousarray(_powers(features).T), np.empty(people, np.float32)
+    if features.shape[1:] != (terms // 2,) or not len(features):
+        raise UsageError(f"these mixtures score rows of {terms // 2} features, not shape {features.shape}")
+    powers, scores = np.ascontiguousarray(_powers(features).T, np.float32), np.empty(people, np.float32)
     step = max(_BLOCK // (components * len(features)), 1)
     for start in range(0, people, step):
-        logs = (coefficients[start : start + step].reshape(-1, terms) @ powers).reshape(
-            -1, components, len(features)
-        )
-        best = _exponentiate(logs)
-        scores[start : start + step] = np.mean(np.log(logs.sum(axis=1)) + best[:, 0], axis=1)
+        logs = np.matmul(coefficients[start : start + step].reshape(-1, terms), powers, dtype=np.float32)
+        mixture.mean_log_sum(logs.reshape(-1, components, len(features)), scores[start : start + step])
     return scores
 
 

@@ -44,8 +44,8 @@ class Settings:
 
 _RANGES: dict[str, tuple[float, float]] = {
     "n_exemplars": (1, 10_000),
-    "n_points": (1, 2048),
-    "spacing": (1, 100),
+    "n_points": (3, 2048),
+    "spacing": (1, 30),
     "window": (1, 99),
     "n_dimensions": (1, 59),
     "edge_length": (0, 1000),

@@ -1,0 +1,3 @@
+from vfr.arrays import Floats
+
+def mean_log_sum(logs: Floats, out: Floats) -> None: ...
