@@ -25,6 +25,7 @@ def test_kernel_equals_its_twin(level, seed):
         whole = random.integers(256, size=(rows, columns * abs(step)), dtype=np.uint8)
         return whole[:: random.choice([1, -1]), ::step]
 
+    differences = []
     for _ in range(100):
         depth, channels = random.choice([8, 8, 10, 16]), random.choice([1, 3])
         planes = tuple(plane(depth) for _ in range(random.choice([1, 3])))
@@ -36,9 +37,11 @@ def test_kernel_equals_its_twin(level, seed):
             fast, slow = (out.swapaxes(0, 1)[:, ::-1] for out in (fast, slow))
         _ext.load("sample", level).sample(planes, depth, *region, matrix, fast)
         twin.sample(planes, depth, *region, matrix, slow)
-        difference = np.abs(fast.astype(int) - slow)
-        assert difference.max() <= 1
-        assert difference.sum() <= 0.02 * difference.size + fast.shape[0] + fast.shape[1]
+        differences.append((fast.astype(int) - slow).ravel())
+    differences = np.concatenate(differences)
+    # The kernel works in sixteenths of a level, so it now and then rounds the other way.
+    assert np.abs(differences).max() <= 1
+    assert np.abs(differences).mean() < 0.06
 
 
 @given(st.integers(-200, 200), st.integers(-200, 200), st.integers(1, 200), st.integers(1, 200))

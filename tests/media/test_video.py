@@ -1,6 +1,8 @@
 """Ordinary videos give the same pictures and times as a clean one."""
 
 import gc
+import subprocess
+import sys
 import threading
 from fractions import Fraction
 from itertools import islice, pairwise
@@ -203,13 +205,22 @@ def test_rotation_and_mirroring(tmp_path, turns, mirrored):
         assert np.abs(frame.rgb((10, 30, 60, 70), (50, 40)).astype(int) - scene(5)[30:70, 10:60]).mean() < 3
 
 
-def test_pixels_that_are_not_square(tmp_path):
-    def prepare(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+def widen(stream):
+    stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
 
-    (frame,) = read(write_video(tmp_path / "a.mp4", [scene(5, (120, 96))], prepare=prepare))
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_pixels_that_are_not_square(tmp_path, suffix):
+    frame = read(write_video(tmp_path / f"a.{suffix}", [scene(5, (120, 96))] * 9, prepare=widen))[0]
     assert (frame.width, frame.height) == (160, 96)
     assert error(frame, scene(5)) < 3
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_pixels_that_change_shape_midway(tmp_path, threads):
+    narrow = write_video(tmp_path / "1.ts", scenes(12, (120, 96)), prepare=widen).read_bytes()
+    (path := tmp_path / "a.ts").write_bytes(narrow + write_video(tmp_path / "2.ts", scenes(12)).read_bytes())
+    assert [frame.width for frame in read(path, threads=threads)] == [160] * 24
 
 
 @pytest.mark.parametrize(("size", "codec"), [((161, 97), "libvpx-vp9"), ((3840, 2160), "mpeg4")])
@@ -347,6 +358,29 @@ def test_frames_are_freed_without_the_garbage_collector(tmp_path):
         assert sum(isinstance(thing, av.VideoFrame) for thing in gc.get_objects()) <= 1
     finally:
         gc.enable()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
+def test_memory_is_flat_over_100_000_frames(tmp_path):
+    path = write_video(tmp_path / "a.ts", scenes(100, (32, 32)))
+    path.write_bytes(path.read_bytes() * 1000)
+    script = """if True:
+        import sys
+        from vfr.media.video import Video
+        for index, frame in enumerate(Video(sys.argv[1]).frames(), 1):
+            if index in (10_000, 100_000):
+                print(open("/proc/self/statm").read().split()[1], round(frame.time))
+    """
+    early, _, late, time = map(int, subprocess.check_output([sys.executable, "-c", script, path]).split())
+    assert late < 1.02 * early
+    assert time == 4167
+
+
+def test_real_videos_are_healthy(data):
+    for path in sorted(data.glob("clips/A*/*.mp4"))[:2] + sorted(data.glob("signers/*/*"))[:2]:
+        with Video(path, threads=2) as video:
+            assert len(list(video.frames(1 / 12))) < 0.7 * video.duration * video.frame_rate
+        assert video.reached == pytest.approx(video.duration, abs=0.05)
 
 
 @pytest.mark.parametrize(("start", "end"), [(-1, None), (2, 1), (float("nan"), None)])

@@ -1,12 +1,13 @@
 """Cut a region out of a picture's planes, resize it and mix its channels, in one pass over the rows."""
 
-from libc.math cimport ceil
+from libc.math cimport ceil, floor
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
 cdef enum:
     ROW_UNIT = 128  # 255 x 128 fits 16 bits, which doubles the pixels in a vector
-    COLUMN_UNIT = 8192
+    COLUMN_UNIT = 16384
+    MIXED_UNIT = 16
 
 cdef struct Axis:
     # Output i is the mean of `window` pixels around origin + (i + 0.5) * scale.
@@ -19,7 +20,7 @@ cdef struct Plane:
     Axis rows
     bint tiled  # the outputs' taps lie end to end already
     int *starts
-    int *line
+    short *line
     short *weights
     short *blend
     short *gathered
@@ -73,14 +74,14 @@ cdef bint prepare(
     plane.left = first_pixel(&axis, window_start(&axis, 0))
     plane.span = max(last_pixel(&axis, window_start(&axis, width - 1)) - plane.left + 1, 1)
     plane.starts = <int *>calloc(
-        2 * width * sizeof(int) + (2 * width * taps + plane.span + taps) * sizeof(short), 1
+        width * sizeof(int) + (width + 3 * width * taps + plane.span + taps) * sizeof(short), 1
     )
     if plane.starts == NULL:
         return False
-    plane.line = plane.starts + width
-    plane.weights = <short *>(plane.line + width)
+    plane.line = <short *>(plane.starts + width)
+    plane.weights = plane.line + width
     plane.gathered = plane.weights + width * taps
-    plane.blend = plane.gathered + width * taps
+    plane.blend = plane.gathered + 2 * width * taps
     plane.tiled = True
     for x in range(width):
         low = window_start(&axis, x)
@@ -110,23 +111,34 @@ cdef inline void add_deep_row(
         blend[x] = (blend[x] & keep) + weight * <unsigned char>(row[x] >> shift)
 
 
+cdef inline void add_pairs(const short *values, short *sums, Py_ssize_t count, int gain) noexcept nogil:
+    cdef Py_ssize_t x
+    for x in range(count):
+        sums[x] = (values[2 * x] + values[2 * x + 1]) * gain
+
+
 cdef inline void weigh(Plane *plane, Py_ssize_t width, Py_ssize_t taps) noexcept nogil:
     cdef const short *values = plane.blend
     cdef const short *weights = plane.weights
     cdef const int *starts = plane.starts
     cdef short *gathered = plane.gathered
-    cdef int *line = plane.line
-    cdef Py_ssize_t x, i
-    cdef int total
+    cdef short *products = gathered + width * taps
+    cdef Py_ssize_t x
     if not plane.tiled:
         for x in range(width):
             memcpy(gathered + x * taps, values + starts[x], taps * sizeof(short))
         values = gathered
-    for x in range(width):
-        total = 0
-        for i in range(taps):
-            total += values[x * taps + i] * weights[x * taps + i]
-        line[x] = total
+    if taps == 1:
+        memcpy(plane.line, values, width * sizeof(short))
+        return
+    # The high half of a 16-bit product is one instruction. It comes out at half of ROW_UNIT.
+    for x in range(width * taps):
+        products[x] = (<unsigned int><unsigned short>(2 * values[x]) * <unsigned short>weights[x]) >> 16
+    while taps > 2:
+        taps //= 2
+        add_pairs(products, gathered, width * taps, 1)
+        products, gathered = gathered, products
+    add_pairs(products, plane.line, width, 2)
 
 
 cdef void weigh_many(Plane *plane, Py_ssize_t width) noexcept nogil:
@@ -138,7 +150,7 @@ cdef void weigh_many(Plane *plane, Py_ssize_t width) noexcept nogil:
         values, weights, total = plane.blend + plane.starts[x], plane.weights + x * plane.taps, 0
         for i in range(plane.taps):
             total += values[i] * weights[i]
-        plane.line[x] = total
+        plane.line[x] = total // COLUMN_UNIT
 
 
 cdef void fill_line(Plane *plane, Py_ssize_t y, Py_ssize_t width, int depth) noexcept nogil:
@@ -177,19 +189,19 @@ cdef void fill_line(Plane *plane, Py_ssize_t y, Py_ssize_t width, int depth) noe
         weigh_many(plane, width)
 
 
-cdef inline unsigned char to_byte(float value) noexcept nogil:
-    cdef int whole = <int>value
-    return min(max(whole, 0), 255)
+cdef inline short high_half(short a, short b) noexcept nogil:
+    return (<int>a * b) >> 16
 
 
 cdef void mix(
-    const int *a, const int *b, const int *c, const float *row, unsigned char *out, Py_ssize_t width
+    const short *a, const short *b, const short *c, const short *row, unsigned char *out, Py_ssize_t width
 ) noexcept nogil:
-    cdef float unit = ROW_UNIT * COLUMN_UNIT
-    cdef float of_a = row[0] / unit, of_b = row[1] / unit, of_c = row[2] / unit, offset = row[3] + 0.5
+    cdef short of_a = row[0], of_b = row[1], of_c = row[2], offset = row[3], value
+    cdef short least = 0, most = 255 * MIXED_UNIT
     cdef Py_ssize_t x
     for x in range(width):
-        out[x] = to_byte(of_a * a[x] + of_b * b[x] + of_c * c[x] + offset)
+        value = high_half(a[x], of_a) + high_half(b[x], of_b) + high_half(c[x], of_c) + offset
+        out[x] = min(max(value, least), most) >> 4
 
 
 cdef inline void store(
@@ -211,15 +223,21 @@ def sample(
 
     An output pixel is the mean of the area that it covers, or of one pixel's area when enlarging. Past a
     shrinking of 12, one row stands for each band of rows. Channel i of `out` (one or three, side by side in
-    memory) is `matrix[i] @ (a, b, c, 1)`; a lone plane is a, b and c. With `depth` over 8 a plane is a view
+    memory) is `matrix[i] @ (a, b, c, 1)`; its factors are under 4; a lone plane is a, b and c. With `depth` over 8 a plane is a view
     of the first bytes of adjacent 16-bit values, of which the top 8 bits in use are read.
     """
     cdef Py_ssize_t height = out.shape[0], width = out.shape[1], channels = out.shape[2], y, i
     cdef Py_ssize_t count = len(planes), step = out.strides[1]
     cdef Plane[3] ready
+    cdef short[3][4] fixed
     cdef unsigned char *mixed = <unsigned char *>calloc(width, channels)
     for i in range(3):
         ready[i].starts = NULL
+    for i in range(channels):
+        for y in range(3):
+            fixed[i][y] = <short>floor(matrix[i, y] * (65536.0 * MIXED_UNIT / ROW_UNIT) + 0.5)
+        # Half a level to round, and a little for what the products drop.
+        fixed[i][3] = <short>floor((matrix[i, 3] + 0.5) * MIXED_UNIT + 1.5)
     try:
         for i in range(count):
             if mixed == NULL or not prepare(&ready[i], planes[i], x0, y0, x1, y1, width, height):
@@ -230,7 +248,7 @@ def sample(
                     fill_line(&ready[i], y, width, depth)
                 for i in range(channels):
                     mix(
-                        ready[0].line, ready[count // 2].line, ready[count - 1].line, &matrix[i, 0],
+                        ready[0].line, ready[count // 2].line, ready[count - 1].line, &fixed[i][0],
                         mixed + i * width, width,
                     )
                 if channels == 3 and step == 3:

@@ -37,6 +37,6 @@ def sample(
         band = 1 + 2 * int(max((min((y1 - y0) * rows / height, rows) / 4 - 1) / 2, 0))
         read = plane[np.minimum(np.arange(0, rows, band) + band // 2, rows - 1)]
         down = _weights(y0 * rows / band, y1 * rows / band, height, len(read), 128)
-        resized.append(down @ read @ _weights(x0 * columns, x1 * columns, width, columns, 8192).T)
+        resized.append(down @ read @ _weights(x0 * columns, x1 * columns, width, columns, 16384).T)
     channels = np.dstack(resized * (3 // len(planes)))
     out[:] = np.clip(channels @ matrix[:, :3].T + matrix[:, 3] + 0.5, 0, 255)

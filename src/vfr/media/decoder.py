@@ -45,21 +45,29 @@ class Decoder:
         self._clock = Clock(container, stream, self._period)
         self._unseen: list[float] = []  # a heap: the times of the frames since the last one given
         self._unshown: list[float] = []  # a heap: times that no picture has taken yet
+        self._aspects: dict[tuple[int, int], float] = {}
         self._time: float | None = None  # of the last picture
 
     def frames(self, interval: float) -> Iterator[Frame]:
-        aspect = float(self._stream.sample_aspect_ratio or 1)
-        aspect = aspect if 0.1 <= aspect <= 10 else 1.0
         orientation, given = UPRIGHT, math.inf
         for time, picture in thin(self._in_range(self._pictures(interval)), interval):
             # Carried on, as H.264's orientation message comes only with some frames.
             orientation = orientation_of(picture) or orientation
-            frame = to_frame(picture, time, aspect, orientation)
+            frame = to_frame(picture, time, self._aspect_of(picture), orientation)
             while self._unseen and self._unseen[0] <= time:
                 if given < (skipped := heapq.heappop(self._unseen)):
                     frame.since = min(frame.since, (skipped + time) / 2)
             given = time
             yield frame
+
+    def _aspect_of(self, picture: av.VideoFrame) -> float:
+        """A stored pixel's width over its height. The container's word holds until the size changes."""
+        size = picture.width, picture.height
+        if size not in self._aspects:
+            witness = self._codec if self._aspects or self._clock.unindexed else self._stream
+            aspect = float(witness.sample_aspect_ratio or 1)
+            self._aspects[size] = aspect if 0.1 <= aspect <= 10 else 1.0
+        return self._aspects[size]
 
     def _in_range(
         self, pictures: Iterator[tuple[float, av.VideoFrame]]

@@ -27,7 +27,7 @@ _EXIF_ORIENTATIONS = {
     8: Orientation(swap=True, flip_y=True),
 }
 _FULL_JPEG_PIXELS = 32_000_000  # a larger JPEG is decoded at a half or a quarter of its size
-_STRIP_PIXELS = 2_000_000
+_STRIP_PIXELS = 100_000  # fits the cache
 _WARNINGS_LOCK = threading.Lock()  # warning filters belong to the whole process
 
 
@@ -126,5 +126,7 @@ def _pixels(image: Image.Image) -> Pixels:
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         if strip.has_transparency_data:
             strip = Image.alpha_composite(Image.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
-        pixels[top : top + rows] = np.atleast_3d(np.asarray(strip.convert(mode)))
+        pixels[top : top + rows] = np.atleast_3d(
+            np.asarray(strip if strip.mode == mode else strip.convert(mode))
+        )
     return pixels

@@ -20,8 +20,9 @@ _MATROSKA_LEAVES = frozenset(
 _ASF_START = bytes.fromhex("3026b2758e66cf11")
 _ASF_DATA = bytes.fromhex("3626b2758e66cf11")
 _MXF_KEY = bytes.fromhex("060e2b34")
+_MXF_HEADER_PARTITION = _MXF_KEY + bytes.fromhex("020501010d0102010102")
 _MP4_BOXES = (b"ftyp", b"styp", b"moov", b"moof", b"mdat", b"sidx", b"free", b"skip", b"wide", b"uuid")
-_HEADER = 32  # bytes; enough for any part
+_HEADER = 64  # bytes; enough for any part
 
 
 def flaw_in(name: str, demuxer: str = "") -> Flaw | None:
@@ -95,7 +96,11 @@ def _mxf(start: bytes) -> Part | None:
     if not start.startswith(_MXF_KEY):
         return None
     size_bytes = max(start[16] - 128, 0)
-    return 17 + size_bytes, int.from_bytes(start[17 : 17 + size_bytes]) if size_bytes else start[16], False
+    header, size = 17 + size_bytes, int.from_bytes(start[17 : 17 + size_bytes]) if size_bytes else start[16]
+    if start.startswith(_MXF_HEADER_PARTITION):  # it says where the footer begins, and so holds all the rest
+        footer = int.from_bytes(start[header + 24 : header + 32])
+        return header + size, max(footer + 16 - header - size, 0), True
+    return header, size, False
 
 
 def _asf(start: bytes) -> Part | None:
