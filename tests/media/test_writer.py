@@ -125,3 +125,8 @@ def test_targets_that_are_refused(tmp_path, target, message):
     with pytest.raises(UsageError, match=message):
         rewrite(source, tmp_path / target, paint)
     assert len(read(source)) == 2
+
+
+def test_a_stream_is_refused_without_its_password(tmp_path):
+    with pytest.raises(UsageError, match=r"ada:\*\*\*@camera.invalid: only a video file"):
+        rewrite("rtsp://ada:hunter2@camera.invalid", tmp_path / "b.mp4", paint)

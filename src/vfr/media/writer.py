@@ -18,6 +18,7 @@ from vfr.media.container import open_file
 from vfr.media.files import Source, reason
 from vfr.media.frame import Frame
 from vfr.media.soundtrack import soundtracks
+from vfr.media.sources import kind, shown
 from vfr.media.video import Video
 from vfr.output import replacing
 
@@ -55,6 +56,8 @@ def rewrite(
     `paint(rgb, time)` changes each upright frame in place, and `progress(time)` follows it. Times are the
     source's. On any failure, a damaged source included, `target` is left as it was.
     """
+    if kind(source) != "video":
+        raise UsageError(f"{shown(source)}: only a video file can be written again, not a photo or a stream")
     suffix = Path(target).suffix.lower()
     if suffix not in _FORMATS:
         raise UsageError(f"{target}: a video to write ends in one of {', '.join(_FORMATS)}")
