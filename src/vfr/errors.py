@@ -19,3 +19,18 @@ class GalleryError(VfrError, OSError):
 
 class ModelError(VfrError, OSError):
     """A network that is missing, corrupt or cannot run."""
+
+
+class MissingModelError(ModelError):
+    """A network that can be neither found nor downloaded."""
+
+
+class EnrolmentError(VfrError, ValueError):
+    """A source that shows no face, or does not show which face is meant."""
+
+
+class NotFoundError(VfrError, KeyError):
+    """A person, exemplar or group that is not there."""
+
+    # KeyError would put the message in quotes.
+    __str__ = Exception.__str__

@@ -21,7 +21,8 @@ class Ranker(Protocol):
 
 
 class Method(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def describe(self, crops: Pixels) -> Floats:
         """One vector for each aligned RGB crop of `(n, 112, 112, 3)`. It depends on no gallery."""

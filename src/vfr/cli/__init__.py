@@ -1,0 +1,40 @@
+"""The command line: arguments in, reports out. Commands import the library only when they run."""
+
+import io
+import logging
+import os
+import sys
+
+import click
+
+from vfr.cli import enroll, gallery, search
+from vfr.cli.run import say
+from vfr.errors import UsageError, VfrError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="vfr")
+def vfr() -> None:
+    """Enrol people from videos or photos, then learn who is in any video, and when."""
+
+
+for command in (enroll.enroll, search.identify, search.find, search.cluster, gallery.gallery):
+    vfr.add_command(command)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main() -> None:
+    # vfr spreads its work itself. Idle BLAS threads would spin, from the moment that NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.getLogger("vfr").addHandler(_Notices())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        vfr.main(prog_name="vfr")
+    except VfrError as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

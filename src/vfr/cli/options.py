@@ -1,0 +1,68 @@
+"""Options that several commands take."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from vfr.choices import DETECTORS, DEVICES, FALSE_NAME_RATE, METHODS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class _Time(click.ParamType):
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", str(value)):
+            self.fail(f"{value!r} is not seconds, M:SS or H:MM:SS", param, ctx)
+        return float(sum(float(part) * 60**place for place, part in enumerate(str(value).split(":")[::-1])))
+
+
+TIME = _Time()
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def false_name_rate(default: float = FALSE_NAME_RATE) -> Callable[[Command], Command]:
+    return click.option(
+        "--false-name-rate",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        default=default,
+        help="The chance that a stranger's appearance gets a name.",
+    )
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+method = click.option(
+    "--method", type=click.Choice(["auto", *METHODS]), default="auto", help="For a new gallery."
+)
+detector = click.option("--detector", type=click.Choice(["auto", *DETECTORS]), default="auto")
+device = click.option("--device", type=click.Choice(DEVICES), default="cpu", help="Where the networks run.")
+threads = click.option(
+    "--threads", type=click.IntRange(1), help="How many to keep busy.  [default: one for each usable CPU]"
+)
+moment = together(
+    click.option("--at", type=TIME, help="Take the face that is on screen at this time."),
+    click.option(
+        "--face", type=click.IntRange(1), help="Which of several faces, counting from 1 at the left."
+    ),
+)
+scanning = together(
+    click.option("--start", type=TIME, help="Read each video from this time (seconds or H:MM:SS)."),
+    click.option("--end", type=TIME, help="Read each video up to this time."),
+    click.option("--boxes", is_flag=True, help="Add each face's boxes to the JSON."),
+    click.option(
+        "--index", metavar="FILE", help="Keep what is found here, and skip the videos that it holds."
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Read the files on this Dask cluster."),
+    threads,
+)

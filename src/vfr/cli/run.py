@@ -1,0 +1,75 @@
+"""What every command shares: notices, progress, and the exit status."""
+
+import json
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Any, Self
+
+from vfr.errors import VfrError
+from vfr.reports.terminal import plain
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUICK = 0.7
+
+
+def say(notice: str) -> None:
+    print(plain(notice), file=sys.stderr, flush=True)
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps(fields))
+
+
+class Run:
+    """Work over many inputs. It shows a bar once it has proved long, and exits with 1 if any input failed."""
+
+    def __init__(self, doing: str) -> None:
+        self._doing, self._began = doing, time.monotonic()
+        self._shares: dict[str, float] = {}
+        self._finished, self.failed = 0, False
+        self._bar: Progress | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self.hide()
+        if error is None and self.failed:
+            sys.exit(1)
+
+    def hide(self) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def fail(self, error: VfrError) -> None:
+        self.failed = True
+        say(f"error: {error}")
+
+    def progress(self, source: str, share: float, total: int) -> None:
+        if not sys.stderr.isatty():
+            return
+        with self._lock:
+            self._shares[source] = share
+            if share == 1:
+                self._finished += int(self._shares.pop(source))
+            if self._bar is None and time.monotonic() > self._began + _QUICK:
+                self._bar = self._start_bar(total)
+            if self._bar:
+                self._bar.update(self._bar.task_ids[0], completed=self._finished + sum(self._shares.values()))
+
+    def _start_bar(self, total: int) -> "Progress":
+        from rich.console import Console
+        from rich.progress import Progress
+
+        # On a terminal, results are printed above the bar; in a pipe or a file they must stay where they are.
+        console = Console(stderr=True, soft_wrap=True, highlight=False, markup=False, emoji=False)
+        bar = Progress(
+            console=console, transient=True, refresh_per_second=4, redirect_stdout=sys.stdout.isatty()
+        )
+        bar.add_task(self._doing, total=total)
+        bar.start()
+        return bar

@@ -1,0 +1,1 @@
+"""Frames to tracks of aligned crops: detection, cuts, tracking, quality."""

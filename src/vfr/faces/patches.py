@@ -1,0 +1,44 @@
+"""Cheap grey-level tests of whether a face, or the scene around it, is still the same."""
+
+import cv2
+import numpy as np
+
+from vfr._ext import patch as kernel
+from vfr.arrays import Pixels
+from vfr.faces.geometry import Box, moved, side, square
+from vfr.media.frame import Frame
+
+_PATCH, _SLACK, _PATCH_SCALE = 32, 4, 1.1
+_CELLS, _SURROUNDINGS_SCALE = 12, 4
+_CHANGED_SHADES = 16
+
+
+def face_patch(frame: Frame, box: Box) -> Pixels:
+    return frame.grey(square(box, _PATCH_SCALE), (_PATCH, _PATCH))
+
+
+def find(patch: Pixels, frame: Frame, box: Box) -> tuple[float, Box]:
+    """The best correlation of a face patch within a seventh of a face from `box`, and where that is."""
+    size = _PATCH + 2 * _SLACK
+    area = frame.grey(square(box, _PATCH_SCALE * size / _PATCH), (size, size))
+    likeness = np.empty((2 * _SLACK + 1,) * 2, np.float32)
+    kernel.correlate(area, patch, likeness)
+    down, right = divmod(int(likeness.argmax()), len(likeness))
+    step = side(box) * _PATCH_SCALE / _PATCH
+    return float(likeness[down, right]), moved(box, (right - _SLACK) * step, (down - _SLACK) * step)
+
+
+def changed_share(before: Pixels, after: Pixels) -> float:
+    return np.count_nonzero(cv2.absdiff(before, after) > _CHANGED_SHADES) / before.size
+
+
+def is_cut(before: Frame, after: Frame, box: Box) -> bool:
+    """Whether most of the picture around a face is new. What covers only the face is no cut."""
+    if (before.width, before.height) != (after.width, after.height):
+        return True
+    x0, y0, x1, y1 = square(box, _SURROUNDINGS_SCALE)
+    region = max(x0, 0), max(y0, 0), min(x1, after.width), min(y1, after.height)
+    if region[0] >= region[2] or region[1] >= region[3]:
+        return True
+    cells = _CELLS, _CELLS
+    return changed_share(before.grey(region, cells), after.grey(region, cells)) > 0.55

@@ -1,0 +1,63 @@
+"""The Viola-Jones detector, from the cascade that OpenCV ships: the one that needs no download."""
+
+import threading
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from vfr.errors import ModelError
+from vfr.faces.detection import Detection, closest, distinct
+from vfr.faces.geometry import Box, square
+from vfr.media.frame import Frame
+
+_CASCADE = "haarcascade_frontalface_alt2.xml"
+_SEARCH_PIXELS = 400 * 300
+# A cascade keeps scratch memory, so each thread has its own.
+_per_thread = threading.local()
+
+
+class ViolaJones:
+    sure = 0.85
+    frontal_only = True
+    given = False
+
+    def __init__(self) -> None:
+        _cascade()
+
+    def search(self, frame: Frame, region: Box | None = None) -> list[Detection]:
+        scale = min(1, (_SEARCH_PIXELS / (frame.width * frame.height)) ** 0.5)
+        x0, y0, x1, y1 = region = region or (0, 0, frame.width, frame.height)
+        size = ceil((x1 - x0) * scale), ceil((y1 - y0) * scale)
+        return distinct(_detect(frame, region, size, scaleFactor=1.2, minNeighbors=2))
+
+    def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
+        window, step = (80, 1.04) if exact else (60, 1.1)
+        sizes = {"minSize": (window * 2 // 5,) * 2, "maxSize": (window * 4 // 5,) * 2}
+        faces = _detect(frame, square(box, 1.9), (window, window), scaleFactor=step, minNeighbors=2, **sizes)
+        return closest(distinct(faces), box)
+
+
+def _detect(frame: Frame, region: Box, size: tuple[int, int], **settings: Any) -> list[Detection]:
+    squares, votes = _cascade().detectMultiScale2(frame.grey(region, size), **settings)
+    across, down = (region[2] - region[0]) / size[0], (region[3] - region[1]) / size[1]
+    faces = []
+    for (x, y, width, height), count in zip(squares, votes, strict=True):
+        # From the cascade's square to the box that YuNet would give, so that both align alike.
+        x0, x1 = (region[0] + float(x + part * width) * across for part in (0.10, 0.90))
+        y0, y1 = (region[1] + float(y + part * height) * down for part in (-0.03, 1.05))
+        faces.append(Detection.from_box((x0, y0, x1, y1), 1 - 1 / (int(count) + 2)))
+    return faces
+
+
+def _cascade() -> Any:
+    if not hasattr(_per_thread, "cascade"):
+        path = Path(cv2.__file__).with_name("data") / _CASCADE
+        if not (hasattr(cv2, "CascadeClassifier") and path.is_file()):
+            raise ModelError(
+                f"OpenCV {cv2.__version__} came without its Viola-Jones cascades; "
+                "install opencv-contrib-python-headless in its place"
+            )
+        _per_thread.cascade = cv2.CascadeClassifier(str(path))
+    return _per_thread.cascade

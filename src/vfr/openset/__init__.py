@@ -1,0 +1,1 @@
+"""From scores to named, unknown or unclear; calibration."""

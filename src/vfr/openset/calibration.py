@@ -1,0 +1,86 @@
+"""How alike two strangers can look.
+
+In its upper tail, the similarity of two strangers' profiles is taken to be normal, with a mean and a log
+spread that are linear in the `evidence` terms. `surprise` is a similarity in standard deviations of that.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vfr.arrays import Doubles, Floats, unit
+from vfr.openset.profiles import Profiles
+
+TERMS = 4
+
+
+def evidence(quality_a: Floats, looks_a: Floats, quality_b: Floats, looks_b: Floats) -> tuple[Floats, ...]:
+    """The terms after the constant: either face being poor, both being poor, and the averaging of looks."""
+    poor_a, poor_b = 1 - quality_a, 1 - quality_b
+    return poor_a + poor_b, poor_a * poor_b, 2 - looks_a**-1 - looks_b**-1
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    axes: Floats
+    """Orthonormal directions that tell nothing of identity: the population's mean, and that of poor looks."""
+    mean: Floats
+    log_spread: Floats
+
+    @staticmethod
+    @cache
+    def shipped(method: str, detector: str) -> "Calibration":
+        path = resources.files("vfr.openset") / "constants" / f"{method}-{detector}.json"
+        return Calibration.from_arrays(json.loads(path.read_text()))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, ArrayLike]) -> "Calibration":
+        axes, mean, log_spread = (
+            np.asarray(arrays[name], np.float32) for name in ("axes", "mean", "log_spread")
+        )
+        shaped = axes.ndim == 2 and mean.shape == log_spread.shape == (TERMS,)
+        if not (shaped and all((np.abs(part) < 20).all() for part in (axes, mean, log_spread))):
+            raise ValueError("its calibration is malformed")
+        return cls(axes, mean, log_spread)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return asdict(self)
+
+    def centred(self, profiles: Profiles) -> Profiles:
+        """Profiles whose signatures' dot products are similarities."""
+        signatures = profiles.signatures
+        centred = unit(signatures - (signatures @ self.axes.T) @ self.axes)
+        return Profiles(centred, profiles.quality, profiles.looks)
+
+    def surprise(self, similarity: Floats, *pair: Floats) -> Floats:
+        """`pair` is the arguments of `evidence`; all broadcast against `similarity`."""
+        mean, log_spread = self.mean[0], self.log_spread[0]
+        for term, shift, stretch in zip(evidence(*pair), self.mean[1:], self.log_spread[1:], strict=True):
+            mean, log_spread = mean + shift * term, log_spread + stretch * term
+        surprise: Floats = (similarity - mean) * np.exp(-log_spread)
+        return surprise
+
+    def compare(self, a: Profiles, b: Profiles) -> Floats:
+        """The surprise of each centred profile in `a` (rows) against each in `b`."""
+        similarity = a.signatures @ b.signatures.T
+        return self.surprise(similarity, a.quality[:, None], a.looks[:, None], b.quality, b.looks)
+
+
+def chance(surprise: ArrayLike, tries: int = 1) -> Doubles:
+    """The chance that a stranger is this surprising to at least one of `tries` people."""
+    once = np.vectorize(math.erfc, otypes=[float])(np.asarray(surprise, np.float64) / math.sqrt(2)) / 2
+    return np.asarray(-np.expm1(tries * np.log1p(-np.minimum(once, 1 - 1e-12))))
+
+
+def threshold(odds: float, tries: int = 1) -> float:
+    """The surprise whose `chance` is `odds`."""
+    from statistics import NormalDist
+
+    return -NormalDist().inv_cdf(max(-math.expm1(math.log1p(-odds) / max(tries, 1)), 1e-300))

@@ -1,0 +1,134 @@
+"""Name a track only when a stranger would rarely match the gallery as well."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from vfr.arrays import Floats, Indices
+from vfr.errors import UsageError
+from vfr.openset.calibration import Calibration, chance, threshold
+from vfr.openset.profiles import Profiles
+
+Status = Literal["named", "unknown", "unclear"]
+
+CANDIDATES = 5
+SHORTLIST = 20
+POOR = 0.25
+
+# `false_name_rate` is shared out. Half goes to matches with the gallery, a tenth to vouching by a wrongly
+# named appearance and a tenth to wrong vouching; the rest is a margin for footage unlike the calibration's.
+DIRECT_SHARE, _VOUCHER_SHARE, _VOUCHED_SHARE = 0.5, 0.1, 0.1
+LEAST_VOUCHED_SURPRISE = 1.0
+
+_BLOCK = 2**22
+
+
+def check_rate(false_name_rate: float) -> float:
+    if not 0 < false_name_rate < 1:
+        raise UsageError(f"false_name_rate must lie between 0 and 1, not {false_name_rate}")
+    return false_name_rate
+
+
+def least_surprise(rate: float, people: int) -> float:
+    """What it takes to be named by a gallery of this size."""
+    return threshold(rate * DIRECT_SHARE, people)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    status: Status
+    chance: float
+    """That a stranger would match the gallery as well."""
+    people: Indices
+    """The candidates, best first. When the status is `named`, it is the first."""
+    similarity: Floats
+    surprise: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """A gallery's centred profiles, and those of faces that `refused_by` people must not be taken for."""
+
+    calibration: Calibration
+    people: Profiles
+    refusals: Profiles
+    refused_by: Indices
+
+    def verdicts(
+        self, tracks: Profiles, rate: float, rank: Callable[[int, Indices], int] | None = None
+    ) -> list[Verdict]:
+        """`rank(track, shortlist)` is the method's own choice. Where it differs, nobody is named."""
+        verdicts = []
+        for row, (people, similarity) in enumerate(self._shortlists(tracks)):
+            theirs = self.people.quality[people], self.people.looks[people]
+            surprise = self.calibration.surprise(similarity, tracks.quality[row], tracks.looks[row], *theirs)
+            odds = float(chance(surprise[0], len(self.people))) if len(people) else 1.0
+            status: Status = "unclear" if tracks.quality[row] < POOR else "unknown"
+            if odds <= rate * DIRECT_SHARE:
+                agreed = rank is None or len(people) == 1 or rank(row, np.sort(people)) == people[0]
+                status = "named" if agreed else "unclear"
+            best = slice(CANDIDATES)
+            verdicts.append(Verdict(status, odds, people[best], similarity[best], surprise[best]))
+        return verdicts
+
+    def vouch(
+        self, tracks: Profiles, verdicts: Sequence[Verdict], spans: Sequence[tuple[float, float]], rate: float
+    ) -> list[Verdict]:
+        """Name more of one video's tracks, by their likeness to those that are named beyond doubt."""
+        named: dict[int, list[int]] = {}
+        for row, verdict in enumerate(verdicts):
+            if verdict.status == "named":
+                named.setdefault(int(verdict.people[0]), []).append(row)
+        vouchers = {}
+        for person, rows in named.items():
+            if sure := [row for row in rows if verdicts[row].chance <= rate * _VOUCHER_SHARE]:
+                some = tracks[sure]
+                pooled = Profiles.pool(some.signatures, some.quality, np.zeros(len(sure), np.intp))
+                vouchers[person] = self.calibration.centred(pooled), min(verdicts[row].chance for row in sure)
+
+        offers = []
+        for row, verdict in enumerate(verdicts):
+            for place, person in enumerate(verdict.people.tolist() if verdict.status != "named" else ()):
+                if person in vouchers and verdict.surprise[place] >= LEAST_VOUCHED_SURPRISE:
+                    voucher, doubt = vouchers[person]
+                    track = tracks[row : row + 1]
+                    odds = float(chance(self.calibration.compare(track, voucher)[0, 0], CANDIDATES))
+                    similarity = float(track.signatures[0] @ voucher.signatures[0])
+                    if odds <= rate * _VOUCHED_SHARE and similarity > verdict.similarity[0]:
+                        offers.append((odds + doubt, row, place, person, similarity))
+
+        result = list(verdicts)
+        for odds, row, place, person, similarity in sorted(offers):
+            (start, end), verdict = spans[row], result[row]
+            # A second face on screen has to earn the name alone.
+            together = any(min(end, spans[o][1]) - max(start, spans[o][0]) > 0 for o in named[person])
+            if verdict.status != "named" and not together:
+                named[person].append(row)
+                order = [place, *(other for other in range(len(verdict.people)) if other != place)]
+                scores = verdict.similarity[order]
+                scores[0] = similarity
+                result[row] = replace(
+                    verdict, status="named", chance=odds, people=verdict.people[order], similarity=scores
+                )
+        return result
+
+    def _shortlists(self, tracks: Profiles) -> list[tuple[Indices, Floats]]:
+        count = min(SHORTLIST, len(self.people))
+        if not count:
+            return [(np.empty(0, np.intp), np.empty(0, np.float32))] * len(tracks)
+        shortlists = []
+        step = max(_BLOCK // len(self.people), 1)
+        for first in range(0, len(tracks), step):
+            block = tracks.signatures[first : first + step]
+            similarity = block @ self.people.signatures.T
+            if len(self.refusals):
+                closer = block @ self.refusals.signatures.T > similarity[:, self.refused_by]
+                rows, refusals = np.nonzero(closer)
+                similarity[rows, self.refused_by[refusals]] = -np.inf
+            for scores, best in zip(similarity, np.argpartition(similarity, -count)[:, -count:], strict=True):
+                best = best[np.isfinite(scores[best])]
+                best = best[np.lexsort((best, -scores[best]))]
+                shortlists.append((best, scores[best]))
+        return shortlists

@@ -1,0 +1,1 @@
+"""Joins video to recognition: the gallery, enrolment, identification, streams and grouping."""

@@ -1,0 +1,105 @@
+"""Running one job over many files, and carrying on past those that fail."""
+
+import math
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from vfr import threads as cpus
+from vfr.errors import VfrError
+from vfr.media.frame import Frame
+from vfr.media.reader import Reader
+from vfr.media.sources import expand, open_source, shown
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PathLike = str | os.PathLike[str]
+Sources = PathLike | Iterable[PathLike]
+OnError = Callable[[VfrError], object]
+Progress = Callable[[str, float, int], object]
+"""Called with a source, the share of it that is done, and how many sources there are. Any thread may call."""
+
+
+def listed(sources: Sources | int) -> list[str]:
+    """One source or many, with folders searched. A number is a camera."""
+    if isinstance(sources, int):
+        return [str(sources)]
+    return expand([sources] if isinstance(sources, str | os.PathLike) else sources)
+
+
+@contextmanager
+def failures(on_error: OnError | None) -> Iterator[OnError]:
+    """Pass each input's error to `on_error` or, without one, raise the first after the other inputs."""
+    errors: list[VfrError] = []
+    yield on_error or errors.append
+    if errors:
+        for other in errors[1:]:
+            errors[0].add_note(str(other))
+        raise errors[0]
+
+
+class Crew:
+    """The threads and the progress of one call that reads `count` sources, of `total` if it skips some."""
+
+    def __init__(
+        self, threads: int | None, count: int, progress: Progress | None = None, total: int = 0
+    ) -> None:
+        threads = cpus.budget(threads)
+        self.workers = max(min(threads, count), 1)
+        # A job is one thread, and its decoder gets the rest. With every CPU in use there is no bound to keep.
+        whole_machine = threads == cpus.available()
+        self._decoders = -(-threads // self.workers) if whole_machine else max(threads // self.workers - 1, 1)
+        self._count, self._progress = total or count, progress
+        self._stopped = threading.Event()
+
+    @contextmanager
+    def read(
+        self, source: str, start: float | None = None, end: float | None = None
+    ) -> Iterator[tuple[Reader, Callable[[Frame], None]]]:
+        """Open a source. Call the function with each frame."""
+        with open_source(source, threads=self._decoders, start=start, end=end) as reader:
+            first, last = start or 0, min(end or math.inf, reader.duration or math.inf)
+
+            def each_frame(frame: Frame) -> None:
+                if self._stopped.is_set():
+                    raise CancelledError
+                if last > first:
+                    self.report(source, min(max((frame.time - first) / (last - first), 0), 0.999))
+
+            yield reader, each_frame
+
+    def report(self, source: str, share: float) -> None:
+        if self._progress:
+            self._progress(shown(source), share, self._count)
+
+    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+        """Results in order. Closing the iterator stops the jobs that are running."""
+        with cpus.single_threaded_libraries():
+            if self.workers == 1:
+                yield from map(job, items)
+                return
+            with ThreadPoolExecutor(self.workers, "vfr") as executor:
+                try:
+                    for _, future in in_order(executor, job, items, 16 * self.workers):
+                        yield future.result()
+                finally:
+                    self._stopped.set()
+                    executor.shutdown(cancel_futures=True)
+
+
+def in_order(
+    executor: Executor, job: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[tuple[Item, Future[Result]]]:
+    """Submit at most `ahead` items beyond the one awaited, so that memory does not grow with them."""
+    pending: deque[tuple[Item, Future[Result]]] = deque()
+    for item in items:
+        pending.append((item, executor.submit(job, item)))
+        if len(pending) > ahead:
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()

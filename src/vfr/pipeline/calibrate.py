@@ -1,0 +1,98 @@
+"""Measure how alike strangers look, from files of people who are all different."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from math import exp, log
+
+import cv2
+import numpy as np
+
+from vfr.errors import EnrolmentError, MediaError, UsageError, VfrError
+from vfr.faces.detection import Detection
+from vfr.faces.geometry import Box, prominence, square
+from vfr.faces.tracker import confirmed
+from vfr.media.frame import Frame
+from vfr.openset.calibration import Calibration
+from vfr.pipeline.batch import Crew, OnError
+from vfr.pipeline.toolkit import Toolkit
+from vfr.store.records import Sample
+
+FEWEST_STRANGERS = 30
+_MOST_LOOKS = 4
+_DEGRADED_COPIES = 2
+
+Looks = list[tuple[Sample, bool]]
+"""Samples, each with whether it was degraded."""
+
+
+def gather(toolkit: Toolkit, people: Mapping[str, Sequence[str]], crew: Crew, fail: OnError) -> list[Looks]:
+    """Looks at each person in whom a face is found: as they are, and made poor as video makes them."""
+
+    def read(job: tuple[str, str]) -> Looks | VfrError:
+        name, source = job
+        rng = np.random.default_rng(
+            zlib.crc32(f"{name} {people[name].index(source)}".encode(errors="replace"))
+        )
+        looks: Looks = []
+        try:
+            with crew.read(source) as (reader, each_frame):
+                for frame in reader.frames((reader.duration or 0) / _MOST_LOOKS):
+                    each_frame(frame)
+                    looks += _looks(toolkit, frame, rng)
+                    if len(looks) >= _MOST_LOOKS * (1 + _DEGRADED_COPIES):
+                        break
+        except MediaError as error:
+            return error
+        finally:
+            crew.report(source, 1)
+        return looks or EnrolmentError(f"{source}: no face found")
+
+    jobs = [(name, source) for name, sources in people.items() for source in sources]
+    found: dict[str, Looks] = {}
+    for (name, _), result in zip(jobs, crew.map(read, jobs), strict=True):
+        if isinstance(result, VfrError):
+            fail(result)
+        else:
+            found.setdefault(name, []).extend(result)
+    return list(found.values())
+
+
+def calibrate(toolkit: Toolkit, people: Sequence[Looks]) -> Calibration:
+    from vfr.openset.fitting import fit
+
+    if len(people) < FEWEST_STRANGERS:
+        raise UsageError(
+            f"calibration needs the faces of at least {FEWEST_STRANGERS} people, not {len(people)}"
+        )
+    samples, degraded = zip(*(look for looks in people for look in looks), strict=True)
+    return fit(
+        toolkit.method.signatures(np.array([sample.vector for sample in samples])),
+        np.array([sample.quality for sample in samples], np.float32),
+        np.repeat(np.arange(len(people)), list(map(len, people))),
+        np.array(degraded, np.intp),
+    )
+
+
+def _looks(toolkit: Toolkit, frame: Frame, rng: np.random.Generator) -> Looks:
+    faces = confirmed(toolkit.detector, frame, toolkit.detector.search(frame), [])
+    if not faces:
+        return []
+    face = max(faces, key=lambda face: prominence(face.box, frame.width, frame.height))
+    looks = [(toolkit.sample(frame, face), False)]
+    for _ in range(_DEGRADED_COPIES):
+        poor, box = _degraded(frame, face, rng)
+        if again := toolkit.detector.near(poor, box):
+            looks.append((toolkit.sample(poor, again), True))
+    return looks
+
+
+def _degraded(frame: Frame, face: Detection, rng: np.random.Generator) -> tuple[Frame, Box]:
+    """The face at 18 to 90 px, blurred, compressed and perhaps enlarged again; and where it is then."""
+    size = round(2.4 * exp(rng.uniform(log(18), log(90))))
+    picture = cv2.GaussianBlur(frame.rgb(square(face.box, 2.4), (size, size)), (0, 0), rng.uniform(0.3, 1.0))
+    jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 85))])[1]
+    size *= int(rng.choice([1, 1, 2, 3]))
+    picture = cv2.resize(
+        np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), (size, size), interpolation=cv2.INTER_CUBIC
+    )
+    return Frame.from_array(picture[..., ::-1]), square((0, 0, size, size), 1 / 2.4)

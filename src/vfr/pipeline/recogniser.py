@@ -1,0 +1,102 @@
+"""A gallery at one moment, ready to judge traces. It never changes, so threads and workers can share it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from vfr.arrays import Indices
+from vfr.method import Fitted, Ranker
+from vfr.openset.decision import DIRECT_SHARE, Judge, Verdict
+from vfr.openset.profiles import Profiles
+from vfr.pipeline.results import Appearance, Candidate
+from vfr.pipeline.toolkit import Toolkit
+from vfr.store.gallery import Contents
+from vfr.store.records import Faces, Trace
+
+_MOST_LOOKS = 5
+_LOOK_EVERY = 0.35
+# More looks seldom change a track that three strangers in ten would equal, or one this far inside the bound.
+_HOPELESS, _SAFE_MARGIN = 0.3, 20
+
+
+class Recogniser:
+    def __init__(self, toolkit: Toolkit, contents: Contents) -> None:
+        self.toolkit, self.names, self.revision = toolkit, contents.names, contents.revision
+        self._exemplars, self._stored_fit = contents.exemplars, contents.fitted
+        refusals = contents.refusals
+        self.judge = Judge(
+            toolkit.calibration,
+            self._profiles(self._exemplars, self._exemplars.people),
+            self._profiles(refusals, np.arange(len(refusals.people))),
+            refusals.people,
+        )
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        return self._stored_fit or self.toolkit.method.fit(self._exemplars.vectors, self._exemplars.people)
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return self.toolkit.method.ranker(self._exemplars.vectors, self._exemplars.people, self.fitted)
+
+    def appetite(self, rate: float, trace: Trace) -> float:
+        """Stop early on the clear ones, strangers included, and spend on the doubtful."""
+        if len(trace.samples) >= _MOST_LOOKS:
+            return inf
+        (verdict,) = self.judge.verdicts(self.toolkit.profiles([trace.samples]), rate)
+        if verdict.chance * _SAFE_MARGIN < rate * DIRECT_SHARE:
+            return inf
+        if verdict.chance < max(_HOPELESS, rate):
+            return _LOOK_EVERY * len(trace.samples)
+        # A poor face may yet come closer or turn round.
+        return 2.0 * len(trace.samples) if verdict.status == "unclear" else inf
+
+    def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:
+        """Judge traces of one source together."""
+
+        def rank(row: int, shortlist: Indices) -> int:
+            samples = sorted(traces[row].samples, key=lambda sample: sample.time)
+            weights = np.array([sample.quality for sample in samples], np.float32)
+            scores = self._ranker.rank(np.array([sample.vector for sample in samples]), weights, shortlist)
+            return int(shortlist[scores.argmax()])
+
+        profiles = self.toolkit.profiles([trace.samples for trace in traces])
+        verdicts = self.judge.verdicts(profiles, rate, rank)
+        if self.toolkit.discerning and any(trace.end > trace.start for trace in traces):
+            verdicts = self.judge.vouch(profiles, verdicts, [(t.start, t.end) for t in traces], rate)
+        return [self._appearance(source, *pair) for pair in zip(traces, verdicts, strict=True)]
+
+    def _appearance(self, source: str, trace: Trace, verdict: Verdict) -> Appearance:
+        scores = verdict.similarity.tolist()
+        candidates = tuple(
+            Candidate(self.names[person], round(score, 4))
+            for person, score in zip(verdict.people.tolist(), scores, strict=True)
+        )
+        return Appearance(
+            source,
+            trace.number,
+            verdict.status,
+            candidates[0].name if verdict.status == "named" else None,
+            round(trace.start, 3),
+            round(trace.end, 3),
+            round(1 - verdict.chance, 6),
+            candidates,
+            boxes=tuple(trace.boxes),
+            best=trace.best,
+            recipe=self.toolkit.recipe,
+        )
+
+    def _profiles(self, faces: Faces, owners: Indices) -> Profiles:
+        if not len(owners):
+            return self.toolkit.profiles([])
+        # Each source counts once, or one video's exemplars would drown a photo.
+        _, source, per_source = np.unique(faces.sources, return_inverse=True, return_counts=True)
+        weights = np.divide(faces.qualities, per_source[source], dtype=np.float32)
+        pooled = Profiles.pool(self.toolkit.signatures(faces.vectors), faces.qualities, owners, weights)
+        return self.toolkit.calibration.centred(pooled)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in self.__dict__.items() if key != "_ranker"}

@@ -1,0 +1,50 @@
+"""One source to its traces."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from math import inf
+
+from vfr.errors import MediaError, UsageError, VfrError
+from vfr.pipeline.batch import Crew
+from vfr.pipeline.toolkit import Toolkit
+from vfr.pipeline.watcher import Appetite, Watcher
+from vfr.store.records import Trace
+
+
+def three_looks(trace: Trace) -> float:
+    """The appetite when it is not known who will be sought: three looks give nearly all that a track has."""
+    return 0.5 * len(trace.samples) if len(trace.samples) < 3 else inf
+
+
+@dataclass
+class Outcome:
+    traces: list[Trace] = field(default_factory=list)
+    error: VfrError | None = None
+
+
+@dataclass(frozen=True)
+class Scanner:
+    """All that a worker needs to scan any source."""
+
+    toolkit: Toolkit
+    appetite: Appetite
+    start: float | None = None
+    end: float | None = None
+    boxes: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.start or 0) < (inf if self.end is None else self.end):
+            raise UsageError("start and end are seconds from 0, and start must come first")
+
+    def traces(self, source: str, crew: Crew) -> Iterator[Trace]:
+        with crew.read(source, self.start, self.end) as (reader, each_frame):
+            yield from Watcher(self.toolkit, self.appetite, boxes=self.boxes).watch(reader, each_frame)
+
+    def whole(self, source: str, crew: Crew) -> Outcome:
+        outcome = Outcome()
+        try:
+            for trace in self.traces(source, crew):
+                outcome.traces.append(trace)
+        except MediaError as error:
+            outcome.error = error
+        return outcome

@@ -1,0 +1,124 @@
+"""What a `Gallery` has loaded from its file, kept in step with the file."""
+
+import threading
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vfr.errors import GalleryError, UsageError
+from vfr.networks.files import Network
+from vfr.openset.calibration import Calibration
+from vfr.pipeline.batch import PathLike
+from vfr.pipeline.enrol import Enroller
+from vfr.pipeline.recogniser import Recogniser
+from vfr.pipeline.toolkit import Toolkit
+from vfr.store.arrays import Arrays
+from vfr.store.gallery import GalleryStore
+from vfr.store.records import Recipe
+from vfr.threads import single_threaded_libraries
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. It decides a new gallery's recipe, and must agree with an existing one's."""
+
+    method: str = "auto"
+    detector: str = "auto"
+    network: PathLike | None = None
+    device: str = "cpu"
+
+
+class State:
+    def __init__(self, store: GalleryStore, request: Request) -> None:
+        self.store, self.request = store, request
+        self._lock = threading.RLock()
+        self._new: Toolkit | None = None
+        self._enroller: Enroller | None = None
+        self._recogniser: Recogniser | None = None
+        self._checked, self._changed = 0.0, False
+        if recipe := store.recipe():
+            self._agreed(recipe)
+
+    def toolkit(self, like: Recipe | None = None) -> Toolkit:
+        """That of the file or, before the first enrolment, `like` an index's, or the one requested."""
+        if recipe := self.store.recipe():
+            return self._recorded(recipe, self.store.calibration())
+        with self._lock:
+            request = self.request
+            if like and request == Request(device=request.device):
+                self._new = Toolkit(like, request.device)
+            if self._new is None:
+                in_memory = self.store.database.path is None
+                self._new = Toolkit.choose(
+                    request.method, request.detector, request.network, request.device, may_fall_back=in_memory
+                )
+            return self._new
+
+    def enroller(self) -> Enroller:
+        with self._lock:
+            toolkit, known = self.toolkit(), self._enroller
+            if known is None or known.toolkit.recipe != toolkit.recipe:
+                known = self._enroller = Enroller(self.store, toolkit.loaded())
+            elif toolkit.own_calibration:
+                known.toolkit = toolkit
+            return known
+
+    def recogniser(self, like: Recipe | None = None, *, stale_for: float = 0) -> Recogniser:
+        """Of the gallery as it is now. Changes by other objects may go unseen for `stale_for` seconds."""
+        with self._lock:
+            known, now = self._recogniser, time.monotonic()
+            if known and now < self._checked + stale_for:
+                return known
+            if known is None or known.revision != self.store.revision():
+                contents = self.store.contents()
+                recipe = contents.recipe
+                toolkit = self._recorded(recipe, contents.calibration) if recipe else self.toolkit(like)
+                try:
+                    with single_threaded_libraries():
+                        known = self._recogniser = Recogniser(toolkit.loaded(), contents)
+                except GalleryError as error:
+                    raise GalleryError(f"{self.store.database.label}: {error}") from error
+            self._checked = now
+            return known
+
+    def changed(self, *, erased: bool = False) -> None:
+        with self._lock:
+            self._recogniser, self._changed = None, True
+            if erased:
+                self._enroller = None
+
+    def close(self) -> None:
+        with self._lock:
+            recipe = self.store.recipe() if self._changed and self.store.database.path else None
+            if recipe and recipe.method != "neural":
+                contents, method = self.store.contents(), Toolkit(recipe).method
+                if contents.names and not contents.fitted and contents.recipe == recipe:
+                    with single_threaded_libraries():
+                        fitted = method.fit(contents.exemplars.vectors, contents.exemplars.people)
+                    self.store.keep_fit(contents.revision, fitted)
+            self._changed, self._recogniser, self._enroller = False, None, None
+
+    def _recorded(self, recipe: Recipe, calibration: Arrays) -> Toolkit:
+        try:
+            own = Calibration.from_arrays(calibration) if calibration else None
+        except (KeyError, ValueError) as error:
+            raise GalleryError(f"{self.store.database.label}: a damaged gallery ({error})") from error
+        return Toolkit(self._agreed(recipe), self.request.device, own)
+
+    def _agreed(self, recipe: Recipe) -> Recipe:
+        """The file's recipe, with the place where the user now keeps its network."""
+        request = self.request
+        network = None if request.network is None else Network.own(request.network)
+        for what, asked, has in (
+            (f"the {recipe.method} method", request.method, recipe.method),
+            (f"the {recipe.detector} detector", request.detector, recipe.detector),
+            ("another network", network.digest if network else "auto", recipe.network),
+        ):
+            if asked not in ("auto", has):
+                raise UsageError(
+                    f"{self.store.database.label}: uses {what}; `vfr gallery convert` changes that"
+                )
+        return replace(recipe, network_file=network.file) if network else recipe
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return State, (self.store, self.request)

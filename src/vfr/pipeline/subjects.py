@@ -1,0 +1,163 @@
+"""Which face a source is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from vfr.errors import EnrolmentError
+from vfr.faces.geometry import centre, prominence
+from vfr.faces.tracker import confirmed
+from vfr.media.sources import kind, shown
+from vfr.openset import grouping
+from vfr.openset.calibration import threshold
+from vfr.pipeline.batch import Crew
+from vfr.pipeline.toolkit import Toolkit
+from vfr.pipeline.watcher import Watcher
+from vfr.store.records import Sample, Trace
+
+# The leader must beat the runner-up by one of these: in time on screen, else in size and place.
+_LONGER, _MORE_PROMINENT = 1.25, 1.3
+_MOST_SUBJECTS = 12
+_AROUND_A_MOMENT = 4.0
+_SAME_BY_CHANCE = 0.002
+_STRANGER = 1.5
+
+
+@dataclass(eq=False)
+class Subject:
+    """One person's face in one source."""
+
+    samples: list[Sample]
+    seconds: float
+    prominence: float
+
+
+def subjects(toolkit: Toolkit, source: str, crew: Crew, *, alone: bool) -> list[Subject]:
+    """The people in a source. If it stands `alone`, nothing can speak for a photo's minor faces."""
+    if kind(source) == "photo":
+        with crew.read(source) as (reader, _):
+            frame = next(reader.frames())
+        faces = confirmed(toolkit.detector, frame, toolkit.detector.search(frame), [])
+        ranked = sorted(
+            ((prominence(f.box, frame.width, frame.height), f) for f in faces), key=lambda p: -p[0]
+        )
+        least = ranked[0][0] / _MORE_PROMINENT if ranked and alone else 0
+        found = [Subject([toolkit.sample(frame, f)], 0, p) for p, f in ranked[:_MOST_SUBJECTS] if p >= least]
+    else:
+        found = _across_shots(toolkit, _traces(toolkit, source, crew))
+    if not found:
+        raise EnrolmentError(f"{source}: no face found")
+    return found
+
+
+def at_moment(toolkit: Toolkit, source: str, crew: Crew, time: float) -> list[Trace]:
+    """The faces on screen at this time, from left to right."""
+    if kind(source) == "photo":
+        time = 0
+    span = max(time - _AROUND_A_MOMENT, 0), time + _AROUND_A_MOMENT
+    traces = [
+        t for t in _traces(toolkit, source, crew, span) if t.boxes and (t.start <= time < t.end or not t.end)
+    ]
+    if not traces:
+        raise EnrolmentError(f"{source}: no face found at {time:g} s")
+    return sorted(traces, key=lambda t: centre(min(t.boxes, key=lambda entry: abs(entry[0] - time))[1]))
+
+
+def choose(
+    toolkit: Toolkit, sources: dict[str, list[Subject]], known: Sequence[Sample]
+) -> tuple[dict[str, Subject], list[EnrolmentError], list[str]]:
+    """Each source's subject, given the other sources and the person's `known` exemplars; errors; notes."""
+    witnesses = [*sources.values(), *([[Subject(list(known), 0, 0)]] if known else [])]
+    if len(witnesses) > 1:
+        everyone = [subject for some in witnesses for subject in some]
+        profiles = toolkit.profiles([subject.samples for subject in everyone])
+        surprise = toolkit.calibration.compare(profiles, profiles)
+        firsts = np.cumsum([0, *map(len, witnesses[:-1])])
+        # For each subject and each other witness: how like it the best face there is.
+        likeness = np.maximum.reduceat(surprise, firsts, axis=1)
+        owner = np.repeat(np.arange(len(witnesses)), list(map(len, witnesses)))
+        likeness[np.arange(len(everyone)), owner] = -inf
+        bounds = [threshold(_SAME_BY_CHANCE, len(some)) for some in witnesses]
+        support = dict(zip(everyone, (likeness >= bounds).sum(axis=1).tolist(), strict=True))
+    else:
+        support = dict.fromkeys(witnesses[0] if witnesses else (), 0)
+
+    chosen, errors = {}, []
+    for source, some in sources.items():
+        most = max(support[subject] for subject in some)
+        leader = _leader(some)
+        # A bystander whom two of many sources share does not outrank this source's own subject.
+        if most >= max(support.values()) / 2 and not (leader and support[leader] >= max(most / 2, 1)):
+            leader = _leader([subject for subject in some if support[subject] == most])
+        if leader:
+            chosen[source] = leader
+        else:
+            errors.append(
+                EnrolmentError(
+                    f"{source}: several faces could be meant; pick one with --face (and --at, in a video), "
+                    "or add a source that shows the person alone"
+                )
+            )
+
+    notes = []
+    if toolkit.discerning and len(chosen) + bool(known) > 1:
+        rows = [everyone.index(subject) for subject in chosen.values()] + [len(everyone) - 1] * bool(known)
+        among = surprise[np.ix_(rows, rows)]
+        np.fill_diagonal(among, -inf)
+        best = among.max(axis=1)
+        agreed = np.count_nonzero(best[: len(chosen)] >= threshold(_SAME_BY_CHANCE)) > len(chosen) / 2
+        for row, source in enumerate(list(chosen)):
+            if agreed and best[row] < _STRANGER and profiles.quality[rows[row]] > 0.5:
+                del chosen[source]
+                errors.append(
+                    EnrolmentError(
+                        f"{source}: does not show the face that the other sources share; "
+                        "if it is the same person, enrol it on its own"
+                    )
+                )
+            elif best[row] < threshold(10 * _SAME_BY_CHANCE):
+                notes.append(f"{source}: does not look like this person's other sources")
+    return chosen, errors, notes
+
+
+def _leader(some: list[Subject]) -> Subject | None:
+    longest = max(subject.seconds for subject in some)
+    first, *rest = sorted((s for s in some if s.seconds * _LONGER >= longest), key=lambda s: -s.prominence)
+    return None if rest and rest[0].prominence * _MORE_PROMINENT > first.prominence else first
+
+
+def _traces(
+    toolkit: Toolkit, source: str, crew: Crew, span: tuple[float, float] | None = None
+) -> list[Trace]:
+    if kind(source) == "live":
+        raise EnrolmentError(f"{shown(source)}: only files can be enrolled, not cameras or streams")
+    first = span[0] if span else 0
+
+    def appetite(trace: Trace) -> float:
+        # Ever sparser, so that the looks at an hour of video number hundreds.
+        return max(0.2, (trace.end - first) / 60)
+
+    with crew.read(source, *span or ()) as (reader, each_frame):
+        return list(Watcher(toolkit, appetite, boxes=bool(span), pictures=True).watch(reader, each_frame))
+
+
+def _across_shots(toolkit: Toolkit, traces: list[Trace]) -> list[Subject]:
+    profiles = toolkit.profiles([trace.samples for trace in traces])
+    together = grouping.overlapping([(trace.start, trace.end) for trace in traces])
+    people: dict[int, list[Trace]] = {}
+    for label, trace in zip(
+        grouping.group(toolkit.calibration, profiles, 0.01, together), traces, strict=True
+    ):
+        people.setdefault(label, []).append(trace)
+    found = []
+    for members in people.values():
+        seconds = [max(trace.end - trace.start, 1e-3) for trace in members]
+        samples = sorted((sample for trace in members for sample in trace.samples), key=lambda s: s.time)
+        found.append(
+            Subject(
+                samples, sum(seconds), float(np.average([t.prominence for t in members], weights=seconds))
+            )
+        )
+    return sorted(found, key=lambda subject: -subject.seconds)[:_MOST_SUBJECTS]

@@ -1,0 +1,1 @@
+"""Tables, subtitles, pages and annotated video."""

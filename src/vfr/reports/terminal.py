@@ -1,0 +1,68 @@
+"""Results as lines for a terminal."""
+
+import unicodedata
+from collections import Counter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vfr.pipeline.results import Appearance
+
+_NAME_COLUMNS = 26
+# Controls, line separators, lone surrogates, and the marks that reorder the rest of a line.
+_UNSAFE = ("Cc", "Cs", "Zl", "Zp")
+_REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
+
+
+def plain(text: str) -> str:
+    """Text that stays on one line and cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(letter)[1:-1]
+        if unicodedata.category(letter) in _UNSAFE or unicodedata.bidirectional(letter) in _REORDERING
+        else letter
+        for letter in text
+    )
+
+
+def clock(seconds: float) -> str:
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    return f"{minutes // 60}:{minutes % 60:02}:{hundredths / 100:05.2f}"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def padded(name: str) -> str:
+    text = plain(name)
+    if text.isascii():
+        return text.ljust(_NAME_COLUMNS)
+    from rich.cells import cell_len
+
+    return text + " " * (_NAME_COLUMNS - cell_len(text))
+
+
+def heading(appearance: "Appearance") -> str:
+    group = "" if appearance.group is None else "GROUP  "
+    return f"{group}{'START':10}  {'END':10}  {padded('NAME')}  CONFIDENCE  SOURCE"
+
+
+def row(appearance: "Appearance") -> str:
+    group = "" if appearance.group is None else f"{appearance.group:<5}  "
+    name = padded(appearance.name or f"({appearance.status})")
+    # Rounded down, since 1.000 would claim certainty.
+    confidence = f"{min(int(appearance.confidence * 1000), 999) / 1000:.3f}" if appearance.name else ""
+    times = f"{clock(appearance.start)}  {clock(appearance.end)}"
+    return f"{group}{times}  {name}  {confidence:10}  {plain(appearance.source)}"
+
+
+def summary(statuses: Counter[str], false_name_rate: float) -> str:
+    """The unnamed stand for the strangers, each of whom had this chance of a name."""
+    named, total = statuses["named"], statuses.total()
+    if not total:
+        return "no faces found"
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("named", "unknown", "unclear"))
+    expected = min(false_name_rate * max(total - named, 1) / (1 - false_name_rate), named)
+    figure = f"{expected:.2g}" if expected < 10 else f"{expected:,.0f}"
+    return f"{counted(total, 'appearance')}: {counts}; expect up to {figure} false names among them"

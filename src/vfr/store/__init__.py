@@ -1,0 +1,1 @@
+"""The SQLite files. They hold arrays and pictures, and know no method."""

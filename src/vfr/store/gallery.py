@@ -1,0 +1,315 @@
+"""The gallery file. Every change is one transaction."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfr.arrays import Floats, Indices
+from vfr.errors import GalleryError, NotFoundError, UsageError
+from vfr.store import arrays
+from vfr.store.arrays import Arrays
+from vfr.store.database import Database, Format
+from vfr.store.records import (
+    Exemplar,
+    Faces,
+    Person,
+    Recipe,
+    Sample,
+    blob,
+    matrix,
+    qualities,
+    read_recipe,
+    set_setting,
+    setting,
+    stored_recipe,
+)
+
+# A released format is frozen to the letter: Database compares these statements with the file's.
+FORMAT = Format(
+    "gallery",
+    application_id=int.from_bytes(b"vfrG"),
+    version=1,
+    schema=(
+        "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",
+        "CREATE TABLE sources (id INTEGER PRIMARY KEY,"
+        " person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE, refused INTEGER NOT NULL,"
+        " path TEXT NOT NULL, digest TEXT NOT NULL, UNIQUE (person, refused, digest))",
+        "CREATE TABLE exemplars (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+        " source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,"
+        " time REAL NOT NULL, quality REAL NOT NULL, vector BLOB NOT NULL)",
+        "CREATE INDEX exemplars_by_source ON exemplars (source)",
+        "CREATE TABLE pictures (id INTEGER PRIMARY KEY REFERENCES exemplars ON DELETE CASCADE,"
+        " landmarks BLOB NOT NULL, jpeg BLOB NOT NULL)",
+        arrays.TABLE,
+    ),
+)
+# A method's model of the gallery is only a cache. Raise the number when any method changes what it fits.
+_FIT = "fit 1"
+_EVERYTHING = (
+    "people JOIN sources ON person = people.id JOIN exemplars ON source = sources.id"
+    " JOIN pictures ON pictures.id = exemplars.id"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The faces that one file gives a person. `digest` tells a file that is there already."""
+
+    path: str
+    digest: str
+    samples: Sequence[Sample]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that recognition needs, from one moment."""
+
+    revision: str | None
+    recipe: Recipe | None
+    names: list[str]
+    exemplars: Faces
+    refusals: Faces
+    fitted: Arrays
+    calibration: Arrays
+
+
+class GalleryStore:
+    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        self.database = Database(path, FORMAT)
+
+    def recipe(self) -> Recipe | None:
+        return stored_recipe(self.database)
+
+    def calibration(self) -> Arrays:
+        with self.database.reading() as connection:
+            return arrays.read(connection, "calibration")
+
+    def revision(self) -> str | None:
+        """A token that every change replaces."""
+        with self.database.reading() as connection:
+            return setting(connection, "revision")
+
+    def people(self) -> list[Person]:
+        with self.database.reading() as connection:
+            rows = connection.execute(
+                "SELECT name, sum(NOT refused), count(DISTINCT CASE WHEN NOT refused THEN sources.id END),"
+                " sum(refused != 0) FROM people JOIN sources ON person = people.id"
+                " JOIN exemplars ON source = sources.id GROUP BY name ORDER BY name"
+            )
+            return [Person(str(name), *counts) for name, *counts in rows]
+
+    def digests(self, name: str) -> set[str]:
+        """Those of a person's sources: none for someone who is not there."""
+        if not self.database.exists():
+            return set()
+        with self.database.reading() as connection:
+            query = "SELECT digest FROM sources WHERE person = ? AND NOT refused"
+            return {digest for (digest,) in connection.execute(query, [_find(connection, name)])}
+
+    def exemplars(self, name: str) -> list[Exemplar]:
+        with self.database.reading() as connection:
+            rows = connection.execute(
+                f"SELECT exemplars.id, path, refused, {Sample.COLUMNS} FROM {_EVERYTHING}"
+                " WHERE people.id = ? ORDER BY exemplars.id",
+                [self._person(connection, name)],
+            )
+            return [
+                Exemplar(id, name, str(path), bool(refused), Sample.from_row(*rest))
+                for id, path, refused, *rest in rows
+            ]
+
+    def vectors_after(self, exemplar: int) -> tuple[Indices, Floats]:
+        """The ids and vectors of the exemplars that were added after this one."""
+        with self.database.reading() as connection:
+            query = "SELECT id, vector FROM exemplars WHERE id > ? ORDER BY id"
+            rows = connection.execute(query, [exemplar]).fetchall()
+            return np.array([row[0] for row in rows], np.intp), matrix([row[1] for row in rows])
+
+    def owners(self, exemplars: Sequence[int]) -> list[str]:
+        """Whose these are, leaving out refusals and those that have gone."""
+        with self.database.reading() as connection:
+            query = f"SELECT name FROM {_EVERYTHING} WHERE exemplars.id = ? AND NOT refused"
+            return [str(name) for id in exemplars for (name,) in connection.execute(query, [id])]
+
+    def contents(self) -> Contents:
+        with self.database.reading() as connection:
+            names = dict(connection.execute("SELECT id, CAST(name AS TEXT) FROM people ORDER BY id"))
+            ids = np.fromiter(names, np.int64, len(names))
+
+            def faces(refused: bool) -> Faces:
+                rows = connection.execute(
+                    "SELECT person, quality, vector, source FROM sources"
+                    " JOIN exemplars ON source = sources.id"
+                    " WHERE (refused != 0) = ? ORDER BY person, exemplars.id",
+                    [refused],
+                ).fetchall()
+                owners = np.array([row[0] for row in rows], np.int64)
+                people = np.searchsorted(ids, owners)
+                if (ids[people] != owners).any():
+                    raise ValueError("an exemplar has no person")
+                vectors, sources = matrix(row[2] for row in rows), np.array([row[3] for row in rows], np.intp)
+                return Faces(vectors, qualities(row[1] for row in rows), people, sources)
+
+            exemplars, refusals, recipe = faces(False), faces(True), read_recipe(connection)
+            if not np.bincount(exemplars.people, minlength=len(names)).all():
+                raise ValueError("a person has no exemplar")
+            if names and not recipe:
+                raise ValueError("its method is not recorded")
+            return Contents(
+                setting(connection, "revision"),
+                recipe,
+                list(names.values()),
+                exemplars,
+                refusals,
+                arrays.read(connection, _FIT),
+                arrays.read(connection, "calibration"),
+            )
+
+    def add(
+        self, recipe: Recipe, name: str, sources: Sequence[Source], *, refused: bool = False
+    ) -> list[bool]:
+        """Give a person, new or not, the faces of those `sources` that are new to them, and say which."""
+        stored = []
+        with self._changing() as connection:
+            self._expect(connection, recipe)
+            if not refused:
+                connection.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", [name])
+            person = self._person(connection, name)
+            for source in sources:
+                path = source.path.encode(errors="replace").decode()
+                added = connection.execute(
+                    "INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, ?, ?)",
+                    [person, refused, path, source.digest],
+                )
+                stored.append(bool(added.rowcount))
+                for sample in source.samples if added.rowcount else ():
+                    time, quality, vector, jpeg, landmarks = sample.row()
+                    exemplar = connection.execute(
+                        "INSERT INTO exemplars VALUES (NULL, ?, ?, ?, ?)",
+                        [added.lastrowid, time, quality, vector],
+                    )
+                    connection.execute(
+                        "INSERT INTO pictures VALUES (?, ?, ?)", [exemplar.lastrowid, landmarks, jpeg]
+                    )
+        return stored
+
+    def remove(self, names: Sequence[str]) -> None:
+        with self._erasing() as connection:
+            people = [[self._person(connection, name)] for name in names]
+            connection.executemany("DELETE FROM people WHERE id = ?", people)
+
+    def drop(self, exemplar: int) -> None:
+        with self._erasing() as connection:
+            query = f"SELECT person, name, refused FROM {_EVERYTHING} WHERE exemplars.id = ?"
+            row = connection.execute(query, [min(max(exemplar, 0), 2**62)]).fetchone()
+            if row is None:
+                raise NotFoundError(f"{self.database.label}: no exemplar {exemplar}")
+            person, name, refused = row
+            query = f"SELECT count(*) FROM {_EVERYTHING} WHERE person = ? AND NOT refused"
+            if not refused and connection.execute(query, [person]).fetchone()[0] == 1:
+                raise UsageError(
+                    f"exemplar {exemplar} is the only one of {name!r}; remove the person instead"
+                )
+            connection.execute("DELETE FROM exemplars WHERE id = ?", [exemplar])
+            connection.execute(
+                "DELETE FROM sources WHERE person = ?"
+                " AND NOT EXISTS (SELECT 1 FROM exemplars WHERE source = sources.id)",
+                [person],
+            )
+
+    def rename(self, old: str, new: str) -> None:
+        with self._changing(keep_fit=True, create=False) as connection:
+            person = self._person(connection, old)
+            if _find(connection, new) not in (None, person):
+                raise UsageError(f"{self.database.label}: {new!r} is there already; merge the two instead")
+            connection.execute("UPDATE people SET name = ? WHERE id = ?", [new, person])
+
+    def merge(self, name: str, into: str) -> None:
+        with self._changing(create=False) as connection:
+            person, keeper = self._person(connection, name), self._person(connection, into)
+            if person == keeper:
+                raise UsageError(f"cannot merge {name!r} into themselves")
+            connection.execute("UPDATE OR IGNORE sources SET person = ? WHERE person = ?", [keeper, person])
+            connection.execute("DELETE FROM people WHERE id = ?", [person])
+
+    def convert(self, recipe: Recipe, renew: Callable[[Sample], Sample]) -> None:
+        """Replace every vector. The work is done before the lock is taken, so the gallery stays in use."""
+        with self.database.reading() as connection:
+            revision = setting(connection, "revision")
+            ids = [id for (id,) in connection.execute("SELECT id FROM exemplars")]
+        changed = GalleryError(f"{self.database.label}: changed while it was being converted; try again")
+        vectors, landmarks = [], []
+        for id in ids:
+            with self.database.reading() as connection:
+                query = f"SELECT {Sample.COLUMNS} FROM exemplars JOIN pictures USING (id) WHERE id = ?"
+                if setting(connection, "revision") != revision:
+                    raise changed
+                sample = Sample.from_row(*connection.execute(query, [id]).fetchone())
+            sample = renew(sample)
+            vectors.append((blob(sample.vector), id))
+            landmarks.append((blob(sample.landmarks), id))
+        with self._changing() as connection:
+            if setting(connection, "revision") != revision:
+                raise changed
+            connection.executemany("UPDATE exemplars SET vector = ? WHERE id = ?", vectors)
+            connection.executemany("UPDATE pictures SET landmarks = ? WHERE id = ?", landmarks)
+            if read_recipe(connection) != recipe:
+                arrays.write(connection, "calibration", {})
+            set_setting(connection, "recipe", recipe.dump())
+
+    def set_calibration(self, recipe: Recipe, calibration: Arrays) -> None:
+        with self._changing(keep_fit=True) as connection:
+            self._expect(connection, recipe)
+            arrays.write(connection, "calibration", calibration)
+
+    def keep_fit(self, revision: str | None, fitted: Arrays) -> None:
+        """Save a method's model of the gallery, unless the gallery has changed since `revision`."""
+        with self.database.writing() as connection:
+            if setting(connection, "revision") == revision:
+                _forget_fit(connection)
+                arrays.write(connection, _FIT, fitted)
+
+    @contextmanager
+    def _changing(self, *, keep_fit: bool = False, create: bool = True) -> Iterator[sqlite3.Connection]:
+        if not create:
+            self.revision()
+        with self.database.writing() as connection:
+            before = connection.total_changes
+            yield connection
+            if connection.total_changes != before:
+                set_setting(connection, "revision", secrets.token_hex(8))
+                if not keep_fit:
+                    _forget_fit(connection)
+
+    @contextmanager
+    def _erasing(self) -> Iterator[sqlite3.Connection]:
+        with self._changing(create=False) as connection:
+            yield connection
+        # When SQLite moves rows between pages it can leave copies in their unused space.
+        self.database.vacuum()
+
+    def _expect(self, connection: sqlite3.Connection, recipe: Recipe) -> None:
+        set_setting(connection, "recipe", recipe.dump(), replace=False)
+        if read_recipe(connection) != recipe:
+            raise GalleryError(f"{self.database.label}: uses another method or network than these faces")
+
+    def _person(self, connection: sqlite3.Connection, name: str) -> int:
+        person = _find(connection, name)
+        if person is None:
+            raise NotFoundError(f"{self.database.label}: nobody is called {name!r}")
+        return person
+
+
+def _find(connection: sqlite3.Connection, name: str) -> int | None:
+    row = connection.execute("SELECT id FROM people WHERE name = ?", [name]).fetchone()
+    return None if row is None else int(row[0])
+
+
+def _forget_fit(connection: sqlite3.Connection) -> None:
+    connection.execute("DELETE FROM arrays WHERE kind != 'calibration'")

@@ -1,0 +1,61 @@
+"""Fit the constants in src/vfr/openset/constants/.
+
+    python tools/fit_calibration.py DATA [METHOD-DETECTOR ...]
+
+DATA holds crowd/ (Labeled Faces in the Wild) and orl/, each with one subfolder a person. The fit uses every
+second person of crowd/ in sorted order, from the first; the others are left for checking.
+"""
+
+import itertools
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vfr.choices import DETECTORS, METHODS
+from vfr.media.sources import people_in
+from vfr.openset.calibration import threshold
+from vfr.pipeline.batch import Crew
+from vfr.pipeline.calibrate import calibrate, gather
+from vfr.pipeline.toolkit import Toolkit
+
+CONSTANTS = Path(__file__).resolve().parents[1] / "src/vfr/openset/constants"
+ONE_STUDIO_RATE = 0.002
+
+
+def looks_in(toolkit, people):
+    return gather(toolkit, people, Crew(None, len(people)), lambda error: None)
+
+
+def for_one_studio(toolkit, calibration, studio):
+    """Pixels and gradients make strangers under one camera and light more alike than strangers at large."""
+    clean = [[sample for sample, degraded in looks if not degraded] for looks in looks_in(toolkit, studio)]
+    halves = [half for samples in clean for half in (samples[::2], samples[1::2])]
+    profiles = replace(toolkit, own_calibration=calibration).profiles(halves)
+    person = np.arange(len(halves)) // 2
+    surprise = calibration.compare(profiles, profiles)[person[:, None] != person]
+    excess = max(np.quantile(surprise, 1 - ONE_STUDIO_RATE) - threshold(ONE_STUDIO_RATE), 0)
+    shift = np.zeros_like(calibration.mean)
+    shift[0] = excess * np.exp(calibration.log_spread @ [1, 0, 0, 1.6])
+    return replace(calibration, mean=calibration.mean + shift)
+
+
+def main(data, *chosen):
+    crowd = dict(sorted(people_in(Path(data, "crowd")).items())[::2])
+    for method, detector in itertools.product(METHODS, DETECTORS):
+        name = f"{method}-{detector}"
+        if chosen and name not in chosen:
+            continue
+        toolkit = Toolkit.choose(method, detector)
+        calibration = calibrate(toolkit, looks_in(toolkit, crowd))
+        if not toolkit.discerning:
+            calibration = for_one_studio(toolkit, calibration, people_in(Path(data, "orl")))
+        rounded = {key: array.astype(float).round(5).tolist() for key, array in calibration.arrays().items()}
+        (CONSTANTS / f"{name}.json").write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
+        print(name, "mean", rounded["mean"], "log spread", rounded["log_spread"], flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
