@@ -130,8 +130,8 @@ def test_matching_follows_a_deformation_along_edges():
 def test_the_model_set_is_bounded(looks):
     faces, settings = looks(0, 30), graph.Settings(max_faces=6, max_pairs=4)
     encoder = graph.fit_encoder(faces, np.zeros(30, int), settings)
-    assert len(graph.build_model_set(faces, encoder, settings)) == 6 + 2 * 4
-    assert len(graph.build_model_set(faces[:3], encoder, settings)) == 3 + 2 * 3
+    assert len(graph.build_model_set(faces, encoder, settings)) == 2 * 6 + 2 * 4
+    assert len(graph.build_model_set(faces[:3], encoder, settings)) == 2 * 3 + 2 * 3
 
 
 def test_mixtures_score_as_scikit_learns_do():

@@ -70,6 +70,10 @@ def test_one_photo_a_person(looks, stages):
     assert list(model.predict([looks(person, 3, seed=1) for person in range(3)])) == [30, 10, 20]
 
 
+def test_mirror_images_are_known_too(looks, fitted):
+    assert list(fitted.predict([looks(person, 1, seed=1)[..., ::-1] for person in range(6)])) == NAMES
+
+
 def test_a_gallery_of_one_photo(looks):
     model = GraphRecognizer().fit([looks(0, 1)], ["a"])
     assert list(model.predict([looks(1, 3)])) == ["a"]

@@ -14,7 +14,6 @@ from vfr.graph.voting import is_clear
 
 LIKELIHOOD_WEIGHT = 0.02
 """What a unit of mean log-likelihood adds to a graph similarity."""
-ADAPTED_SHARE = 1.0
 
 
 class Matcher:
@@ -58,11 +57,8 @@ class _WorkingCopy:
         return scores, scores[shortlist]
 
     def _similarity(self, person: int, graph: Graph) -> float:
-        enrolled = float(self.matcher.model_set(person).match(graph, self.settings.reach).max())
-        if person not in self.added:
-            return enrolled
-        added = float(self.added[person].match(graph, self.settings.reach).max())
-        return enrolled + ADAPTED_SHARE * max(added - enrolled, 0)
+        own = [self.matcher.model_set(person), *([self.added[person]] if person in self.added else [])]
+        return max(float(graphs.match(graph, self.settings.reach).max()) for graphs in own)
 
     def learn(self, person: int, graph: Graph) -> None:
         if self.settings.stages != "graphs":

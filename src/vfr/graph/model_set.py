@@ -70,8 +70,11 @@ def pair_graphs(a: Graph, b: Graph, settings: Settings) -> list[Graph]:
 
 
 def build_model_set(faces: Pixels, encoder: Encoder, settings: Settings) -> ModelSet:
-    """Graphs of up to `max_faces` of a person's faces, and those derived from up to `max_pairs` pairs."""
-    graphs = [encoder.graph(face, settings) for face in faces[thin(len(faces), settings.max_faces)]]
+    """Graphs of up to `max_faces` of a person's faces, of `max_pairs` pairs of them, and of their mirrors."""
+    faces = faces[thin(len(faces), settings.max_faces)]
+    graphs = [encoder.graph(face, settings) for face in faces]
     pairs = (pair for gap in range(1, len(graphs)) for pair in zip(graphs, graphs[gap:], strict=False))
     derived = [graph for a, b in islice(pairs, settings.max_pairs) for graph in pair_graphs(a, b, settings)]
+    if settings.mirror:
+        derived += [encoder.graph(face, settings) for face in faces[..., ::-1].copy()]
     return ModelSet(graphs, derived)

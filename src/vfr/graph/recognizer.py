@@ -40,8 +40,9 @@ class GraphRecognizer(ClassifierMixin, BaseEstimator):
     n_components : Gaussians in a person's mixture.
     shortlist : share of the people that reaches the second stage.
     min_shortlist : least number of people that does.
-    max_faces : most graphs of faces in a person's model set.
-    max_pairs : most pairs of those that add a sub-graph and a super-graph; 0 for none.
+    max_faces : most faces in a person's model set.
+    mirror : whether each of them also adds the graph of its mirror image. The paper has none.
+    max_pairs : most pairs of faces that add a sub-graph and a super-graph; 0 for none.
     common_cosine : least cosine at which vertices of two graphs are the same one.
     adapt : whether clear frames adapt a working copy, for the rest of their sequence.
     margin : a clear frame's winner leads by this many times the mean difference between the runners-up.
@@ -71,6 +72,7 @@ class GraphRecognizer(ClassifierMixin, BaseEstimator):
         shortlist: float = Settings.shortlist,
         min_shortlist: int = Settings.min_shortlist,
         max_faces: int = Settings.max_faces,
+        mirror: bool = Settings.mirror,
         max_pairs: int = Settings.max_pairs,
         common_cosine: float = Settings.common_cosine,
         adapt: bool = Settings.adapt,
@@ -89,6 +91,7 @@ class GraphRecognizer(ClassifierMixin, BaseEstimator):
         self.shortlist = shortlist
         self.min_shortlist = min_shortlist
         self.max_faces = max_faces
+        self.mirror = mirror
         self.max_pairs = max_pairs
         self.common_cosine = common_cosine
         self.adapt = adapt

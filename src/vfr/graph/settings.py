@@ -24,11 +24,12 @@ class Settings:
     n_components: int = 10
     shortlist: float = 0.1
     min_shortlist: int = 4
-    max_faces: int = 64
-    max_pairs: int = 5
+    max_faces: int = 32
+    mirror: bool = True
+    max_pairs: int = 3
     common_cosine: float = 0.4
     adapt: bool = True
-    margin: float = 1.0
+    margin: float = 6.0
     max_adapted: int = 3
 
     def __post_init__(self) -> None:
