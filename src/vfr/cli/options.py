@@ -11,7 +11,7 @@ from vfr.choices import DETECTORS, DEVICES, FALSE_NAME_RATE, METHODS
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class _Time(click.ParamType):
+class _Time(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:

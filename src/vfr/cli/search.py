@@ -14,6 +14,7 @@ import vfr
 from vfr.cli import options
 from vfr.cli.run import Run, print_json, say
 from vfr.reports import terminal
+from vfr.reports.terminal import counted
 
 _sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 # One face against a whole archive meets far more strangers than a gallery against one video.
@@ -87,13 +88,14 @@ def cluster(
         people = _open(gallery, run, job["threads"], method=method, detector=detector, device=device)
         found = vfr.cluster(sources, people, progress=run.progress, on_error=run.fail, **job)
         run.hide()
-        statuses = Counter(
-            one.status for one in _printed(sorted(found, key=lambda one: one.group or 0), as_json)
-        )
-        groups = terminal.counted(len({one.group for one in found}), "group")
+        by_group = sorted(found, key=lambda one: one.group or 0)
+        statuses: Counter[str] = Counter(one.status for one in _printed(by_group, as_json))
         say(
-            f"{groups} of {terminal.summary(statuses, job['false_name_rate']) if gallery and found else terminal.counted(len(found), 'appearance')}"
+            terminal.summary(statuses, job["false_name_rate"])
+            if gallery
+            else counted(len(found), "appearance")
         )
+        say(counted(len({one.group for one in found}), "group"))
         if found and job["index"]:
             say(f"to name one: vfr enroll GALLERY --index {job['index']} --group NUMBER --name NAME")
 
@@ -136,9 +138,8 @@ def _search(
     run.hide()
     if only:
         share = 10_000 * rate * len(set(only)) / len(people)
-        say(
-            f"{terminal.counted(statuses.total(), 'appearance')}; expect up to {share:.2g} false for each 10,000 faces searched"
-        )
+        found_count = counted(statuses.total(), "appearance")
+        say(f"{found_count}; expect up to {share:.2g} false ones for each 10,000 faces searched")
     elif statuses or not run.failed:
         say(terminal.summary(statuses, rate))
 

@@ -97,7 +97,7 @@ class IndexStore:
             )
 
     def get(self, keys: Sequence[Key], wanted: Wanted | None) -> list[list[Trace] | None]:
-        """Each video's traces, or just those whose (uncentred) profiles are `wanted`. None if it has gone."""
+        """Each video's traces, or those whose uncentred profiles are `wanted`. None if it has gone."""
         with self.database.reading() as connection:
             videos = (_video(connection, key, False) for key in keys)
             return [None if video is None else _traces(connection, video, wanted) for video in videos]
