@@ -97,7 +97,7 @@ class IndexStore:
             )
 
     def get(self, keys: Sequence[Key], wanted: Wanted | None) -> list[list[Trace] | None]:
-        """Each video's traces, or those whose uncentred profiles are `wanted`. None if it has gone."""
+        """Each video's traces, or those whose uncentred profiles are `wanted`; None if it has gone."""
         with self.database.reading() as connection:
             videos = (_video(connection, key, False) for key in keys)
             return [None if video is None else _traces(connection, video, wanted) for video in videos]
@@ -114,8 +114,8 @@ class IndexStore:
     def group(self, label: int) -> list[tuple[str, Trace]]:
         with self.database.reading() as connection:
             rows = connection.execute(
-                f"SELECT path, {_TRACE} FROM groups JOIN traces USING (video, number) JOIN videos ON id = video"
-                " WHERE label = ? ORDER BY video, start",
+                f"SELECT path, {_TRACE} FROM groups JOIN traces USING (video, number)"
+                " JOIN videos ON id = video WHERE label = ? ORDER BY video, start",
                 [min(max(label, -1), 2**62)],
             )
             members = [(os.fsdecode(path), _trace(*rest)) for path, *rest in rows]
