@@ -17,9 +17,9 @@ CANDIDATES = 5
 SHORTLIST = 20
 POOR = 0.25
 
-# `false_name_rate` is shared out. Half goes to matches with the gallery, a tenth to vouching by a wrongly
-# named appearance and a tenth to wrong vouching; the rest is a margin for footage unlike the calibration's.
-DIRECT_SHARE, _VOUCHER_SHARE, _VOUCHED_SHARE = 0.5, 0.1, 0.1
+# `false_name_rate` is shared out between matches with the gallery, vouching by a wrongly named appearance,
+# and wrong vouching.
+DIRECT_SHARE, _VOUCHER_SHARE, _VOUCHED_SHARE = 0.9, 0.05, 0.05
 LEAST_VOUCHED_SURPRISE = 1.0
 
 _BLOCK = 2**22

@@ -128,12 +128,15 @@ class Toolkit:
             )
         return Network(file, digest)
 
-    def sample(self, frame: Frame, face: Detection) -> Sample:
-        """Align, rate and describe one face: the costly step."""
+    def sample(self, frame: Frame, face: Detection, *, mirrored: bool = False) -> Sample:
+        """Align, rate and describe one face: the costly step.
+
+        To a network, a `mirrored` face is a second opinion. Pixels and gradients would take it for another light.
+        """
         face = self.detector.near(frame, face.box, exact=True) or face
         look = Look.at(frame, face)
         crop = look.crop()
-        vector = self.method.describe(crop[None])[0]
+        vector = self.method.describe(crop[None, :, ::-1] if mirrored and self.discerning else crop[None])[0]
         return Sample(frame.time, quality(face, crop), vector, look.jpeg(), look.landmarks)
 
     def renewed(self, sample: Sample, made_by: Recipe | None) -> Sample:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
-from math import inf
 
 from vfr.arrays import Pixels
 from vfr.errors import MediaError
@@ -143,15 +142,20 @@ class Watcher:
             return True
         if waited < study.wait:
             return False
-        return bool(study.best) or patches.find(study.patch, frame, box)[0] < _UNCHANGED
+        return (
+            len(study.trace.samples) == 1
+            or bool(study.best)
+            or patches.find(study.patch, frame, box)[0] < _UNCHANGED
+        )
 
     def _close(self, track: Track) -> None:
         study = self._studies.pop(track)
         waited = track.end - study.since
         bound, seconds = _CHECKS[0]
         changed = study.drift and study.drift[-1][1] < bound and waited >= seconds
-        wanted = study.best and study.wait < inf and waited >= _SHORTEST_PIECE
-        if study.doubt or not study.trace.samples or changed or wanted:
+        if study.doubt or not study.trace.samples or changed:
+            self._look(study, track)
+        if study.wait < _STALE and (study.best or len(study.trace.samples) == 1):
             self._look(study, track)
         study.trace.end = track.end
         self._done.append(study.trace)
@@ -164,7 +168,7 @@ class Watcher:
         frame, face = (
             best if best and not (changed and best[0].time < study.drift[-1][0] - _PATIENCE) else latest
         )
-        sample = self._toolkit.sample(frame, face)
+        sample = self._toolkit.sample(frame, face, mirrored=len(study.trace.samples) % 2 == 1)
         if study.trace.samples and (gap := self._parting(study, sample)):
             self._split(study, *gap)
         self._keep(study.trace, sample, prominence(face.box, frame.width, frame.height))

@@ -1,0 +1,60 @@
+"""Enrol a folder of people, and say who is in a video.
+
+    python examples/demo.py [PEOPLE VIDEO]
+
+Without arguments it first makes both, in demo/, from two public-domain portraits.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image
+
+from portraits import COLLINS, HOPPER, portrait, scene
+
+RATE = 24
+
+
+def frames():
+    """Two seconds of each person, then two of both."""
+    for index in range(6 * RATE):
+        shot, sway = index // (2 * RATE), np.sin(index / 8)
+        yield scene(
+            *[
+                [(HOPPER, 320 + 30 * sway, 170, 130, 5 * sway)],
+                [(COLLINS, 320 - 30 * sway, 170, 120, 5 * sway)],
+                [(COLLINS, 170, 170 + 15 * sway, 90), (HOPPER, 470, 170 - 15 * sway, 90)],
+            ][shot],
+            background=shot,
+        )
+
+
+def make_material(folder):
+    people, video = folder / "people", folder / "clip.mp4"
+    people.mkdir(parents=True, exist_ok=True)
+    for name in (HOPPER, COLLINS):
+        Image.fromarray(portrait(name)).save(people / f"{name}.jpg", quality=92)
+    with av.open(str(video), "w") as output:
+        stream = output.add_stream("libx264", RATE, width=640, height=360, pix_fmt="yuv420p")
+        for frame in frames():
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        output.mux(stream.encode(None))
+    print(
+        f"Made {people} and {video} from public-domain portraits of {HOPPER} and {COLLINS}.", file=sys.stderr
+    )
+    return people, video
+
+
+def main(arguments):
+    if len(arguments) not in (0, 2):
+        sys.exit("Give both a folder of people and a video, or neither.")
+    people, video = arguments or make_material(Path("demo"))
+    print(f"vfr identify {people} {video}", file=sys.stderr)
+    sys.exit(subprocess.call([sys.executable, "-m", "vfr", "identify", "--", people, video]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
