@@ -20,11 +20,11 @@ def tree_by(kernel, spatial, precomputed, times, videos, factors):
 
 
 @pytest.mark.parametrize("precomputed", [False, True])
-@pytest.mark.parametrize(("count", "dimensions"), [(1, 3), (2, 1), (3, 4), (33, 10), (150, 7)])
+@pytest.mark.parametrize(("count", "dimensions"), [(1, 5), (2, 5), (3, 10), (33, 10), (150, 20)])
 def test_ward_equals_its_twin(level, count, dimensions, precomputed):
     random = np.random.default_rng(count)
     points = random.normal(size=(count, dimensions))
-    spatial = squareform(pdist(points, "sqeuclidean")) if precomputed else points.T.copy()
+    spatial = squareform(pdist(points)) if precomputed else points.T.copy()
     times, videos = np.cumsum(random.random(count)), np.sort(random.integers(0, 3, count)).astype(float)
     between = random.choice([0.8, 1.2], count + 1)
     factors = np.column_stack([between[:-1], np.ones(count), between[1:]])
@@ -38,7 +38,7 @@ def test_ward_equals_its_twin(level, count, dimensions, precomputed):
 
 @pytest.mark.parametrize("distinct", [1, 4])
 def test_ward_equals_its_twin_on_copies(level, distinct):
-    points = np.tile(np.random.default_rng(0).normal(size=(distinct, 3)), (20, 1))
+    points = np.tile(np.random.default_rng(0).normal(size=(distinct, 5)), (20, 1))
     still = np.zeros(len(points))
     fast, slow = (
         tree_by(kernel, points.T.copy(), False, still, still, np.ones((len(points), 1)))
@@ -50,13 +50,13 @@ def test_ward_equals_its_twin_on_copies(level, distinct):
 
 @pytest.mark.parametrize("count", [1, 2, 200])
 def test_diameter_equals_its_twin(level, count):
-    points = np.random.default_rng(count).normal(size=(count, 6))
+    points = np.random.default_rng(count).normal(size=(count, 10))
     points = points[np.argsort(-np.linalg.norm(points, axis=1))]
     arguments = points.T.copy(), np.linalg.norm(points, axis=1), np.empty(count)
     assert _ext.load("ward", level).diameter(*arguments) == pytest.approx(ward_twin.diameter(*arguments))
 
 
-@pytest.mark.parametrize("dimensions", [10, 128])
+@pytest.mark.parametrize("dimensions", [1, 12, 128])
 @pytest.mark.parametrize("fusion", ["global", "local", None])
 def test_merging_equals_scipy(fusion, dimensions):
     count = 300
@@ -92,7 +92,7 @@ def test_edbn_equals_its_twin(level, people, frames, power):
         shares,
         starts,
         norms,
-        norms + 30,
+        30,
         weights,
         power,
     )

@@ -6,7 +6,7 @@ def gather(
     prominence: Floats,
     starts: Indices,
     frame_norms: Floats,
-    scales: Floats,
+    reach: float,
     weights: Floats,
     power: int,
     evidence: Floats,

@@ -24,15 +24,16 @@ cdef inline float logarithm(float x) noexcept nogil:
 
 
 cdef inline void mix(
-    const float *products, const float *norms, const float *scales, float norm, float prominence, int power,
+    const float *products, const float *norms, float reach, float norm, float prominence, int power,
     Py_ssize_t frames, float *mixture,
 ) noexcept nogil:
     cdef Py_ssize_t frame
-    cdef float square, floor, score
+    cdef float square, scale, floor, score
     for frame in range(frames):
         square = (norms[frame] + norm) - (products[frame] + products[frame])
-        floor = <float>1e-6 * scales[frame]
-        score = scales[frame] / (square if square > floor else floor)
+        scale = norms[frame] + reach
+        floor = <float>1e-6 * scale
+        score = scale / (square if square > floor else floor)
         if power == 1:
             score = sqrtf(score)
         if power >= 4:
@@ -48,7 +49,7 @@ def gather(
     const float[::1] prominence,
     const Py_ssize_t[::1] starts,
     const float[::1] frame_norms,
-    const float[::1] scales,
+    float reach,
     const float[::1] weights,
     int power,
     float[:, ::1] evidence,
@@ -57,13 +58,13 @@ def gather(
     """Fill `evidence[person, frame]` with the weighted log-likelihood, and add each row's sum to `totals`.
 
     `products[exemplar, frame]` are dot products, and the norms are squared. Person p owns the exemplars from
-    `starts[p]` to `starts[p + 1]`. A frame's squared distances are measured in its `scales`, and floored at a
-    millionth of it. `power` is 1, 2, 4 or 8. Eq. 19's denominator is the same for everyone, and is left out.
+    `starts[p]` to `starts[p + 1]`. A frame's squared distances are measured in units of its own norm plus
+    `reach`, and floored at a millionth of that. `power` is 1, 2, 4 or 8.
+    Eq. 19's denominator is the same for everyone, and is left out.
     """
     cdef Py_ssize_t frames = products.shape[1], person, exemplar, frame
     cdef const float *row
     cdef const float *norms = &frame_norms[0]
-    cdef const float *scale = &scales[0]
     cdef const float *weight = &weights[0]
     cdef float *mixture
     cdef float norm, share
@@ -77,13 +78,13 @@ def gather(
                 row, norm, share = &products[exemplar, 0], exemplar_norms[exemplar], prominence[exemplar]
                 # A constant power lets the compiler drop the branches from each copy of the loop.
                 if power == 1:
-                    mix(row, norms, scale, norm, share, 1, frames, mixture)
+                    mix(row, norms, reach, norm, share, 1, frames, mixture)
                 elif power == 2:
-                    mix(row, norms, scale, norm, share, 2, frames, mixture)
+                    mix(row, norms, reach, norm, share, 2, frames, mixture)
                 elif power == 4:
-                    mix(row, norms, scale, norm, share, 4, frames, mixture)
+                    mix(row, norms, reach, norm, share, 4, frames, mixture)
                 else:
-                    mix(row, norms, scale, norm, share, 8, frames, mixture)
+                    mix(row, norms, reach, norm, share, 8, frames, mixture)
             for frame in range(frames):
                 mixture[frame] = weight[frame] * logarithm(mixture[frame])
             even, odd = mixture[frames - 1] if frames % 2 else 0, 0

@@ -4,6 +4,8 @@ Ward's distance between two clusters follows from their sizes, their residuals a
 distances between their members. Those sums add up when clusters merge. So a frame's row of distances is computed
 only when the nearest-neighbour chain first reaches it, and a row catches up with the merges that it missed only
 when it is next read. Every loop then runs along one row, and no column is ever written.
+
+Frames come as columns, whose height is a multiple of 5.
 """
 
 from libc.math cimport INFINITY, fabs, sqrt
@@ -24,32 +26,36 @@ cdef struct Move:
     int kept, freed
 
 
-cdef inline void square_distances(
+cdef inline void add_axes(
+    const double[:, ::1] columns, Py_ssize_t axis, Py_ssize_t frame, Py_ssize_t count, bint first, bint last,
+    double *out,
+) noexcept nogil:
+    """Add the squared offsets along five axes, and after the last ones take the root."""
+    cdef const double *p = &columns[axis, 0]
+    cdef Py_ssize_t step = columns.shape[1], j
+    cdef double a0 = p[frame], b0 = p[frame + step], c0 = p[frame + 2 * step], d0 = p[frame + 3 * step]
+    cdef double e0 = p[frame + 4 * step], a, b, c, d, e, total
+    for j in range(count):
+        a, b, c = p[j] - a0, p[j + step] - b0, p[j + 2 * step] - c0
+        d, e = p[j + 3 * step] - d0, p[j + 4 * step] - e0
+        total = (a * a + b * b) + (c * c + d * d) + e * e
+        if not first:
+            total += out[j]
+        out[j] = sqrt(total) if last else total
+
+
+cdef inline void distances(
     const double[:, ::1] columns, Py_ssize_t frame, Py_ssize_t count, double *out
 ) noexcept nogil:
-    """From `frame` to each of the first `count` frames."""
-    cdef Py_ssize_t axis = 0, j
-    cdef const double *p
-    cdef const double *q
-    cdef const double *r
-    cdef const double *s
-    cdef double p0, q0, r0, s0, a, b, c, d
-    for j in range(count):
-        out[j] = 0
-    while axis + 4 <= columns.shape[0]:
-        p, q, r, s = &columns[axis, 0], &columns[axis + 1, 0], &columns[axis + 2, 0], &columns[axis + 3, 0]
-        p0, q0, r0, s0 = p[frame], q[frame], r[frame], s[frame]
-        for j in range(count):
-            a, b, c, d = p[j] - p0, q[j] - q0, r[j] - r0, s[j] - s0
-            out[j] += (a * a + b * b) + (c * c + d * d)
-        axis += 4
-    while axis < columns.shape[0]:
-        p = &columns[axis, 0]
-        p0 = p[frame]
-        for j in range(count):
-            a = p[j] - p0
-            out[j] += a * a
-        axis += 1
+    """From `frame` to each of the first `count` frames. Constant flags give each call a loop without branches."""
+    cdef Py_ssize_t axis, last = columns.shape[0] - 5
+    if last == 0:
+        add_axes(columns, 0, frame, count, True, True, out)
+        return
+    add_axes(columns, 0, frame, count, True, False, out)
+    for axis in range(5, last, 5):
+        add_axes(columns, axis, frame, count, False, False, out)
+    add_axes(columns, last, frame, count, False, True, out)
 
 
 def diameter(const double[:, ::1] columns, const double[::1] radii, double[::1] scratch):
@@ -59,17 +65,17 @@ def diameter(const double[:, ::1] columns, const double[::1] radii, double[::1] 
     with nogil:
         for frame in range(1, columns.shape[1]):
             # By the triangle inequality, only partners this far out can beat the best pair.
-            while count > 0 and radii[frame] + radii[count - 1] < sqrt(best):
+            while count > 0 and radii[frame] + radii[count - 1] < best:
                 count -= 1
-            square_distances(columns, frame, min(count, frame), &scratch[0])
+            distances(columns, frame, min(count, frame), &scratch[0])
             for j in range(min(count, frame)):
                 if scratch[j] > best:
                     best = scratch[j]
-    return sqrt(best)
+    return best
 
 
 cdef inline void fuse(
-    const double *squares, const double[::1] times, const double[::1] videos, const double[:, ::1] factors,
+    const double *spatial, const double[::1] times, const double[::1] videos, const double[:, ::1] factors,
     Py_ssize_t frame, double spatial_weight, double temporal_weight, double stand_in, double *out,
 ) noexcept nogil:
     """The squares of eq. 5 or 10, from `frame` to every frame."""
@@ -78,7 +84,7 @@ cdef inline void fuse(
     cdef const double *each_time = &times[0]
     cdef const double *each_video = &videos[0]
     for j in range(count):
-        apart = sqrt(squares[j])
+        apart = spatial[j]
         timed, untimed = temporal_weight * fabs(each_time[j] - time), stand_in * apart
         fused = spatial_weight * apart + (timed if each_video[j] == video else untimed)
         out[j] = fused * fused
@@ -95,23 +101,28 @@ cdef inline void catch_up(double *row, const Move *moves, Py_ssize_t seen, Py_ss
 
 cdef inline Py_ssize_t nearest(
     const double *row, const double *sizes, const double *residuals, const Py_ssize_t *names, Py_ssize_t live,
-    double size, double residual, double *cost,
+    Py_ssize_t place, double residual, double *cost,
 ) noexcept nogil:
     """The cluster whose merge raises the residual by the least, if that is under `cost`; else -1."""
-    cdef Py_ssize_t found = -1, start = 0, stop, j, hits
-    cdef double best = cost[0], rise, reach
-    while start < live:
+    cdef Py_ssize_t found = -1, left = live, start = place - place % BLOCK, stop, j, hits
+    cdef double best = cost[0], size = sizes[place], rise, reach, slope, limit
+    # Starting among its neighbours in time soon gives a tight bound.
+    while left:
         stop = min(start + BLOCK, live)
         # This test vectorises and needs no division; few blocks pass it. The slack lets ties through.
-        hits, reach = 0, best + 1e-15 * fabs(best)
-        for j in range(start, stop):
-            hits += row[j] - sizes[j] * residual - size * residuals[j] <= reach * (size + sizes[j])
-        if hits:
+        reach = best + 1e-12 * (fabs(best) + fabs(residual))
+        slope, limit, hits = residual + reach, size * reach, 0
+        if stop - start == BLOCK:
+            for j in range(BLOCK):
+                hits += row[start + j] - sizes[start + j] * slope - size * residuals[start + j] <= limit
+        if hits or stop - start < BLOCK:
             for j in range(start, stop):
-                rise = (row[j] - sizes[j] * residual - size * residuals[j]) / (size + sizes[j])
-                if rise < best or (rise == best and names[j] < found):
-                    best, found = rise, names[j]
-        start = stop
+                if row[j] - sizes[j] * slope - size * residuals[j] <= limit:
+                    rise = (row[j] - sizes[j] * residual - size * residuals[j]) / (size + sizes[j])
+                    if rise < best or (rise == best and names[j] < found):
+                        best, found = rise, names[j]
+        left -= stop - start
+        start = stop if stop < live else 0
     cost[0] = best
     return found
 
@@ -131,7 +142,7 @@ def link(
 ):
     """Fill `pairs` and `costs` with the merges in the order found, and each one's rise in residual (eq. 11).
 
-    `spatial` holds a frame in each column or, if `precomputed`, the squared distances. All must be finite.
+    `spatial` holds a frame in each column or, if `precomputed`, the distances. All must be finite.
     `factors[i]` multiplies the distances from frame i to the window around it. Between different videos,
     `stand_in` times the spatial distance replaces the temporal term. `rows` is square scratch, mostly untouched.
 
@@ -176,16 +187,14 @@ def link(
                     if precomputed:
                         fuse(&spatial[tip, 0], times, videos, factors, tip, spatial_weight, temporal_weight, stand_in, row)
                     else:
-                        square_distances(spatial, tip, count, row)
+                        distances(spatial, tip, count, row)
                         fuse(row, times, videos, factors, tip, spatial_weight, temporal_weight, stand_in, row)
                 row = &rows[clusters[tip].row, 0]
                 catch_up(row, moves, clusters[tip].seen, done, count)
                 clusters[tip].seen = done
 
                 cost = links[length - 1]
-                other = nearest(
-                    row, sizes, residuals, names, live, sizes[clusters[tip].place], clusters[tip].residual, &cost
-                )
+                other = nearest(row, sizes, residuals, names, live, clusters[tip].place, clusters[tip].residual, &cost)
                 if other >= 0:
                     chain[length], links[length] = other, cost
                     length += 1

@@ -11,7 +11,7 @@ def gather(
     prominence: Floats,
     starts: Indices,
     frame_norms: Floats,
-    scales: Floats,
+    reach: float,
     weights: Floats,
     power: int,
     evidence: Floats,
@@ -20,7 +20,7 @@ def gather(
     for person, frame in np.ndindex(evidence.shape):
         own = slice(starts[person], starts[person + 1])
         squares = frame_norms[frame] + exemplar_norms[own] - 2 * products[own, frame]
-        distances = np.sqrt(np.maximum(squares.astype(float) / scales[frame], 1e-6))
+        distances = np.sqrt(np.maximum(squares.astype(float) / (frame_norms[frame] + reach), 1e-6))
         similarity = 1 / distances**power  # eq. 18
         evidence[person, frame] = weights[frame] * np.log(prominence[own] @ similarity)  # eq. 16
         totals[person] += evidence[person, frame]

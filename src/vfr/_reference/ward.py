@@ -29,7 +29,7 @@ def link(
 ) -> None:
     """Finds the kernel's merges, but in order of cost."""
     count, window = len(times), factors.shape[1] // 2
-    apart = np.sqrt(spatial) if precomputed else _distances(spatial)
+    apart = spatial if precomputed else _distances(spatial)
     timed = temporal_weight * np.abs(times[:, None] - times)  # eq. 4
     fused = spatial_weight * apart + np.where(videos[:, None] == videos, timed, stand_in * apart)  # eq. 5
     for i in range(count):

@@ -22,6 +22,7 @@ class Exemplars:
     norms: Floats
     starts: Indices
     prominence: Floats
+    reach: float  # the largest squared norm, which sets the floor on distances
 
     @classmethod
     def of(cls, vectors: Floats, sizes: Indices, prominence: Prominence = "uniform") -> "Exemplars":
@@ -33,7 +34,8 @@ class Exemplars:
             for person in np.flatnonzero(sizes > 2):
                 own = slice(starts[person], starts[person + 1])
                 shares[own] = _prominence(vectors[own], prominence)
-        return cls(vectors, np.asarray(square_norms(vectors), np.float32), starts, shares)
+        norms = np.asarray(square_norms(vectors), np.float32)
+        return cls(vectors, norms, starts, shares, max(float(norms.max()), 1e-30))
 
 
 def _prominence(own: Floats, rule: Prominence) -> Doubles:
@@ -52,7 +54,6 @@ def gather(
 ) -> tuple[Floats, Doubles]:
     """EDBN's log-likelihood `[person, frame]`, up to a constant for each frame, and each row's sum."""
     frames = np.ascontiguousarray(frames, np.float32)
-    norms = np.asarray(square_norms(frames), np.float32)
     people = len(exemplars.starts) - 1
     evidence, totals = np.empty((people, len(frames)), np.float32), np.zeros(people)
     edbn.gather(
@@ -60,8 +61,8 @@ def gather(
         exemplars.norms,
         exemplars.prominence,
         exemplars.starts,
-        norms,
-        np.maximum(norms + exemplars.norms.max(), np.float32(1e-30)),
+        np.vecdot(frames, frames),
+        exemplars.reach,
         np.ones(len(frames), np.float32) if weights is None else np.ascontiguousarray(weights, np.float32),
         power,
         evidence,
@@ -73,7 +74,7 @@ def gather(
 def log_likelihoods(exemplars: Exemplars, frames: Floats, power: int = POWER) -> Doubles:
     """Eq. 18 and 19, `[frame, exemplar]`, with the same floor on distances as `gather`."""
     squares = square_distances(frames.astype(float), exemplars.vectors.astype(float))
-    floor = 1e-6 * np.maximum(square_norms(frames) + exemplars.norms.max(), 1e-30, dtype=float)
+    floor = 1e-6 * (square_norms(frames).astype(float) + exemplars.reach)
     return log_posterior(np.log(np.maximum(squares, floor[:, None]), dtype=float) * (-power / 2))
 
 

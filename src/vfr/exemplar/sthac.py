@@ -7,6 +7,7 @@ import numpy as np
 
 from vfr._ext import ward
 from vfr.arrays import Doubles, Indices
+from vfr.errors import UsageError
 from vfr.exemplar.neighbours import Matrix, square_distances, square_norms
 
 Fusion = Literal["global", "local"]
@@ -68,9 +69,9 @@ def link(
     window: int = WINDOW,
     neighbours: int = 10,
 ) -> Tree:
-    """Merge finite `points`, each video's together and in time order. No `fusion` gives plain HAC.
+    """Merge `points`, each video's together and in time order. No `fusion` gives plain HAC.
 
-    With `precomputed`, `points` are squared distances. Frames of different videos have no temporal
+    With `precomputed`, `points` are distances. Frames of different videos have no temporal
     distance, so their spatial distance stands in for it.
     """
     count = len(points)
@@ -78,25 +79,28 @@ def link(
     videos = np.zeros(count, np.intp) if videos is None else videos
     spatial = np.asarray(points, float)
     if not precomputed and (fusion == "local" or spatial.shape[1] > _FEW_DIMENSIONS):
-        spatial, precomputed = np.asarray(square_distances(spatial), float), True
-    widest = float(np.sqrt(spatial.max())) if precomputed else _diameter(spatial)
+        spatial, precomputed = np.sqrt(square_distances(spatial), dtype=float), True
+    spatial = np.ascontiguousarray(spatial) if precomputed else _columns(spatial)
+    widest = float(spatial.max()) if precomputed else _diameter(spatial)
     starts = np.flatnonzero(np.concatenate([[True], videos[1:] != videos[:-1]]))
     longest = float((np.maximum.reduceat(times, starts) - np.minimum.reduceat(times, starts)).max())
 
     in_space, in_time = {"global": (1 - alpha, alpha), "local": (1, 1), None: (1, 0)}[fusion]
+    weights = in_space / (widest or 1), in_time / (longest or 1), in_time / (widest or 1)
+    # The kernel would find no nearest neighbour among such distances.
+    if not np.isfinite([widest, longest, *weights]).all():
+        raise UsageError("cannot cluster: the frames or their times hold NaN, infinity or numbers too large")
     factors = np.ones((count, 1))
     if fusion == "local":
         factors = _perturbations(spatial, videos, perturbation, window, neighbours)
     pairs, costs = np.empty((count - 1, 2), np.intp), np.empty(count - 1)
     ward.link(
-        np.ascontiguousarray(spatial if precomputed else spatial.T),
+        spatial,
         precomputed,
         times,
         videos.astype(float),
         factors,
-        in_space / (widest or 1),
-        in_time / (longest or 1),
-        in_time / (widest or 1),
+        *weights,
         np.empty((count, count)),
         pairs,
         costs,
@@ -104,20 +108,28 @@ def link(
     return Tree.from_merges(pairs, costs)
 
 
-def _diameter(points: Doubles) -> float:
-    radii = np.sqrt(square_norms(points - points.mean(axis=0)), dtype=float)
+def _columns(points: Doubles) -> Doubles:
+    """A frame in each column, padded with zeros because the kernel reads five axes at a time."""
+    count, dimensions = points.shape
+    columns = np.zeros((dimensions + -dimensions % 5, count))
+    columns[:dimensions] = points.T
+    return columns
+
+
+def _diameter(columns: Doubles) -> float:
+    radii = np.sqrt(square_norms(columns.T - columns.mean(axis=1)), dtype=float)
+    if not np.isfinite(radii[0]):  # one bad number spoils the mean, and so every radius
+        return np.nan
     order = np.argsort(-radii)
-    return ward.diameter(np.ascontiguousarray(points[order].T), radii[order], np.empty(len(points)))
+    return ward.diameter(columns.take(order, axis=1), radii[order], np.empty(len(radii)))
 
 
-def _perturbations(
-    squares: Doubles, videos: Indices, strength: float, window: int, neighbours: int
-) -> Doubles:
+def _perturbations(apart: Doubles, videos: Indices, strength: float, window: int, neighbours: int) -> Doubles:
     """Eq. 9 for the window around each frame. Two frames are neighbours if either counts the other as one."""
-    count = len(squares)
+    count = len(apart)
     window, neighbours = min(window, count - 1), min(neighbours, count - 1)
-    reach = np.partition(squares, neighbours, axis=1)[:, neighbours]
+    reach = np.partition(apart, neighbours, axis=1)[:, neighbours]
     frames = np.arange(count)[:, None]
     others = (frames + np.arange(-window, window + 1)).clip(0, count - 1)
-    common = (squares[frames, others] <= reach[frames]) | (squares[others, frames] <= reach[others])
+    common = (apart[frames, others] <= reach[frames]) | (apart[others, frames] <= reach[others])
     return np.where(videos[frames] == videos[others], np.where(common, 1 - strength, 1 + strength), 1.0)
