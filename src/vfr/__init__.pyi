@@ -6,6 +6,9 @@ from .errors import ModelError as ModelError
 from .errors import NotFoundError as NotFoundError
 from .errors import UsageError as UsageError
 from .errors import VfrError as VfrError
+from .exemplar import NDMP as NDMP
+from .exemplar import STHAC as STHAC
+from .exemplar import ExemplarRecognizer as ExemplarRecognizer
 from .graph import GraphRecognizer as GraphRecognizer
 from .pipeline.cluster import cluster as cluster
 from .pipeline.gallery import Gallery as Gallery

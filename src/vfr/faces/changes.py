@@ -1,4 +1,4 @@
-"""Which part of the picture is new since it was last searched for faces."""
+"""Which parts of the picture are new since they were last searched for faces."""
 
 from math import ceil, floor
 
@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Pixels
-from vfr.faces.geometry import Box
+from vfr.faces.geometry import Box, square
 from vfr.media.frame import Frame
 
 _CELL = 12
-_CHANGED_SHADES = 7
-_MARGIN_CELLS = 5
+_CHANGED_SHADES = 10
+_MARGIN_CELLS = 2
+# What padding and a call of the detector add to a region's cost.
+_OVERHEAD_CELLS = 3
 
 
 class Changes:
@@ -23,30 +25,31 @@ class Changes:
         """A face was lost here, so the place is worth a search even if it looks as it once did."""
         self._vacated.append(box)
 
-    def take(self, frame: Frame, followed: list[Box]) -> Box | None:
-        """The region to search now, if any. Changes inside the `followed` faces do not count."""
+    def take(self, frame: Frame, followed: list[Box]) -> list[Box]:
+        """The regions to search now. Changes inside the `followed` faces do not count."""
         now = frame.grey(None, (ceil(frame.width / _CELL), ceil(frame.height / _CELL)))
         vacated, self._vacated = self._vacated, []
+        whole = [(0.0, 0.0, frame.width, frame.height)]
         if self._searched is None or self._searched.shape != now.shape:
             self._searched = now
-            return 0, 0, frame.width, frame.height
+            return whole
         changed = cv2.absdiff(now, self._searched) > _CHANGED_SHADES
         for box in vacated:
             changed[_cells(box)] = True
         for box in followed:
-            changed[_cells(box)] = False
+            changed[_cells(square(box, 1.2))] = False
         if not changed.any():
-            return None
-        x, y, width, height = cv2.boundingRect(changed.view(np.uint8))
-        self._searched[y : y + height, x : x + width] = now[y : y + height, x : x + width]
-        # Part of a face can match what was there before, the more so the larger it is.
-        margin = max(_MARGIN_CELLS, min(width, height) // 2)
-        return (
-            max(x - margin, 0) * _CELL,
-            max(y - margin, 0) * _CELL,
-            min((x + width + margin) * _CELL, frame.width),
-            min((y + height + margin) * _CELL, frame.height),
-        )
+            return []
+        np.copyto(self._searched, now, where=changed)
+        widened = cv2.dilate(changed.view(np.uint8), np.ones((2 * _MARGIN_CELLS + 1,) * 2, np.uint8))
+        patches = cv2.connectedComponentsWithStats(widened)[2][1:, :4]
+        if (patches[:, 2:] + _OVERHEAD_CELLS).prod(axis=1).sum() > changed.size:
+            self._searched = now
+            return whole
+        return [
+            (x, y, min(x + width, frame.width), min(y + height, frame.height))
+            for x, y, width, height in (patches * _CELL).tolist()
+        ]
 
 
 def _cells(box: Box) -> tuple[slice, slice]:

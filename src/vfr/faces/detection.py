@@ -1,6 +1,6 @@
 """What a detector finds, and what the tracker asks of one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -44,8 +44,8 @@ class Detector(Protocol):
     given: bool
     """Whether the faces come from a caller, whose word on them is final."""
 
-    def search(self, frame: Frame, region: Box | None = None) -> list[Detection]:
-        """Likely faces of any size, from a small copy of the frame or of one region of it."""
+    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
+        """Likely faces of any size, from a small copy of the frame. It may keep to `regions`."""
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
         """The face at about this place and size. `exact` spends more, for landmarks that are fit to align."""
@@ -60,7 +60,7 @@ class Given:
     frontal_only: bool = False
     given: bool = True
 
-    def search(self, frame: Frame, region: Box | None = None) -> list[Detection]:
+    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
         return self.faces
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:

@@ -1,16 +1,21 @@
 """Frames to tracks: search a few times a second, follow in between, and look back for each true start."""
 
 from collections import deque
+from collections.abc import Generator
 from dataclasses import dataclass, field
+from itertools import count
 from math import dist, inf
+from typing import NamedTuple
 
 from vfr.arrays import Pixels
+from vfr.errors import MediaError
 from vfr.faces import patches
 from vfr.faces.changes import Changes
 from vfr.faces.detection import Detection, Detector, distinct
 from vfr.faces.follower import Follower, Step
 from vfr.faces.geometry import Box, centre, cover, side
 from vfr.media.frame import Frame
+from vfr.media.reader import Reader
 
 INTERVAL = 1 / 12
 """Seconds between the frames that the tracker needs to place starts and ends within 0.1 s."""
@@ -25,19 +30,39 @@ _SHORTEST_SHOT = 0.15
 Sighting = tuple[Frame, Detection]
 
 
-@dataclass(eq=False)
-class Track:
-    """One place where a face is followed. The lists and `doubt` tell only of the latest frame."""
+class Report(NamedTuple):
+    """What became of one track in one frame."""
 
+    track: int
+    start: float
+    end: float
+    """When it was lost; infinite while it is seen."""
+    over: bool
+    latest: Sighting
+    """Where it was last seen."""
+    sightings: list[Sighting]
+    """New detections. Those of a new track reach back to its start, as does `path`."""
+    path: list[tuple[float, Box]]
+    doubt: tuple[float, float] | None
+    """A gap (it may be empty) after which the face may be someone else's."""
+
+
+@dataclass(eq=False)
+class _Track:
     follower: Follower
     start: float
     end: float = inf
-    """When it was lost; infinite while it is seen."""
     sightings: list[Sighting] = field(default_factory=list)
     path: list[tuple[float, Box]] = field(default_factory=list)
     doubt: tuple[float, float] | None = None
-    """A gap (it may be empty) after which the face may be someone else's."""
     cut_at: float = inf
+    number: int = 0
+
+    def report(self, *, over: bool) -> Report:
+        latest = self.follower.frame, self.follower.face
+        report = Report(self.number, self.start, self.end, over, latest, self.sightings, self.path, self.doubt)
+        self.sightings, self.path, self.doubt = [], [], None
+        return report
 
     @property
     def seen(self) -> bool:
@@ -63,8 +88,9 @@ class Tracker:
     """With `live`, new faces are sought at a cut itself, and not once it has proved to be no flash."""
 
     def __init__(self, detector: Detector, *, live: bool = False) -> None:
-        self.tracks: list[Track] = []
+        self._tracks: list[_Track] = []
         self._detector, self._settle = detector, 0 if live else _SHORTEST_SHOT
+        self._numbers = count(1)
         self._changes = Changes()
         self._past: deque[_Past] = deque()
         self._overview: Pixels | None = None
@@ -72,8 +98,18 @@ class Tracker:
         self._time = -inf
         self._steps: deque[float] = deque([0], maxlen=6)
 
-    def update(self, frame: Frame, given: Detector | None = None) -> list[Track]:
-        """Bring `tracks` up to this frame, and return those that are over. `given` replaces the search."""
+    def follow(self, reader: Reader) -> Generator[tuple[Frame | None, list[Report]], None, None]:
+        """Each frame with its reports, then the last reports, then the error if the source is damaged."""
+        try:
+            for frame in reader.frames(INTERVAL):
+                yield frame, self.update(frame)
+        except MediaError:
+            yield None, self.finish(reader.reached)
+            raise
+        yield None, self.finish(reader.reached)
+
+    def update(self, frame: Frame, given: Detector | None = None) -> list[Report]:
+        """Report on every track in this frame. `given` replaces the search."""
         overview = frame.grey(None, (16, 12))
         upheaval = self._overview is not None and patches.changed_share(self._overview, overview) > 0.3
         if self._overview is not None:
@@ -84,34 +120,31 @@ class Tracker:
         self._follow(now, given or self._detector)
         over = [
             track
-            for track in self.tracks
+            for track in self._tracks
             if frame.time > min(track.end + _LONGEST_GAP, track.cut_at + _SHORTEST_SHOT)
         ]
-        self.tracks = [track for track in self.tracks if track not in over]
+        self._tracks = [track for track in self._tracks if track not in over]
         # Waiting for one more frame must not leave a gap that a face could come and go in.
         late = frame.time + max(self._steps) > self._searched + _SEARCH_EVERY + 1e-3
         if given or late or frame.time >= self._search_due:
             self._search(now, given)
         self._remember(now)
-        return over
+        return [track.report(over=True) for track in over] + [track.report(over=False) for track in self._tracks]
 
-    def finish(self, reached: float) -> list[Track]:
+    def finish(self, reached: float) -> list[Report]:
         """End every track, at `reached` if it is still seen."""
-        for track in self.tracks:
-            track.sightings, track.path, track.doubt = [], [], None
         if self._past and self._past[-1].frame.time > self._searched:
             self._search(self._past.pop(), None)
-        over, self.tracks = self.tracks, []
+        over, self._tracks = self._tracks, []
         for track in over:
             track.lose(reached)
-        return over
+        return [track.report(over=True) for track in over]
 
     def _follow(self, now: _Past, detector: Detector) -> None:
         frame = now.frame
-        located = [(track.follower.locate(frame), track) for track in self.tracks]
+        located = [(track.follower.locate(frame), track) for track in self._tracks]
         # Where two faces cross, the one that still looks like itself is in front.
         for place, track in sorted(located, key=lambda pair: -pair[0][0]):
-            track.sightings, track.path, track.doubt = [], [], None
             follower, upheaval = track.follower, now.upheaval or not track.seen
             step = follower.step(frame, place, detector, now.taken, upheaval=upheaval)
             if not step.seen:
@@ -131,29 +164,30 @@ class Tracker:
     def _search(self, now: _Past, given: Detector | None) -> None:
         frame, detector = now.frame, given or self._detector
         self._searched, self._search_due = frame.time, inf
-        region = None if given else self._changes.take(frame, now.taken)
-        if not (given or region):
+        regions = None if given else self._changes.take(frame, now.taken)
+        if not (given or regions):
             return
-        for face in confirmed(detector, frame, detector.search(frame, region), now.taken):
-            if len(self.tracks) < MOST_FACES:
+        for face in confirmed(detector, frame, detector.search(frame, regions), now.taken):
+            if len(self._tracks) < MOST_FACES:
                 self._admit(now, face, look_back=not given)
 
     def _admit(self, now: _Past, face: Detection, *, look_back: bool) -> None:
         frame = now.frame
         follower = Follower(frame, face, self._detector)
-        new = Track(follower, frame.since, inf, [(frame, face)], [(frame.time, face.box)])
+        new = _Track(follower, frame.since, inf, [(frame, face)], [(frame.time, face.box)])
         now.taken.append(face.box)
         if look_back:
             self._look_back(new, now.upheaval)
-        lost = [track for track in self.tracks if _may_continue(track, new)]
+        lost = [track for track in self._tracks if _may_continue(track, new)]
         if not lost:
-            self.tracks.append(new)
+            new.number = next(self._numbers)
+            self._tracks.append(new)
             return
         track = min(lost, key=lambda track: dist(centre(track.follower.box), centre(new.path[0][1])))
         track.follower, track.sightings, track.path = new.follower, new.sightings, new.path
         track.resume(max(new.start, track.end), doubtful=True)
 
-    def _look_back(self, track: Track, upheaval: bool) -> None:
+    def _look_back(self, track: _Track, upheaval: bool) -> None:
         follower = Follower(*track.sightings[0], self._detector)
         for past in reversed(self._past):
             frame = past.frame
@@ -187,7 +221,7 @@ def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: 
     return distinct(face for face in closer if face and face.score >= detector.sure and free(face))
 
 
-def _may_continue(lost: Track, new: Track) -> bool:
+def _may_continue(lost: _Track, new: _Track) -> bool:
     before, after = lost.follower.box, new.path[0][1]
     return (
         not lost.seen

@@ -1,6 +1,7 @@
 """The Viola-Jones detector, from the cascade that OpenCV ships: the one that needs no download."""
 
 import threading
+from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,11 @@ class ViolaJones:
     def __init__(self) -> None:
         _cascade()
 
-    def search(self, frame: Frame, region: Box | None = None) -> list[Detection]:
+    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
         scale = min(1, (_SEARCH_PIXELS / (frame.width * frame.height)) ** 0.5)
-        x0, y0, x1, y1 = region = region or (0, 0, frame.width, frame.height)
-        size = ceil((x1 - x0) * scale), ceil((y1 - y0) * scale)
+        # The cascade needs all of a face, and regions hold only what changed, so it sees the whole frame.
+        region = 0, 0, frame.width, frame.height
+        size = ceil(frame.width * scale), ceil(frame.height * scale)
         return distinct(_detect(frame, region, size, scaleFactor=1.2, minNeighbors=2))
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:

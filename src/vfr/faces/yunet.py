@@ -1,13 +1,13 @@
 """The YuNet detector (Wu, Peng and Yu, 2023)."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from math import ceil
+from math import ceil, log
 
 import cv2
 import numpy as np
 
-from vfr.arrays import Floats
+from vfr.arrays import Floats, Indices
 from vfr.faces.detection import Detection, closest, distinct
 from vfr.faces.geometry import Box, side, square
 from vfr.media.frame import Frame
@@ -18,7 +18,8 @@ from vfr.networks.sessions import load
 _SEARCH_SCALE = 0.56
 _SMALL_FRAME = 256
 _MOST_PIXELS = 1920 * 1088
-_LARGEST_FACE = 200
+_LARGEST_FACE = 160
+_COARSE_SIDE = 128
 _HINT, _LIKELY = 0.12, 0.45
 _LARGEST_HINT = 20
 _WINDOW, _EXACT_WINDOW = 64, 128
@@ -31,44 +32,43 @@ class YuNet:
     def __init__(self, device: str = "cpu") -> None:
         self._network = load(YUNET, "detector", device)
 
-    def search(self, frame: Frame, region: Box | None = None) -> list[Detection]:
-        area = frame.width * frame.height
-        scale = max(_SEARCH_SCALE, min(1, _SMALL_FRAME / area**0.5))
-        scale = min(scale, (_MOST_PIXELS / area) ** 0.5)
-        x0, y0, x1, y1 = region = region or (0, 0, frame.width, frame.height)
-        size = ceil((x1 - x0) * scale), ceil((y1 - y0) * scale)
-        faces = self._detect(frame, region, size, _HINT)
-        faces = [face for face in faces if face.score > _LIKELY or side(face.box) * scale < _LARGEST_HINT]
-        # A very large face splits into several boxes, and one without a margin is missed. Both are found
-        # in a far smaller copy with a border.
-        shortest = min(x1 - x0, y1 - y0)
-        border, shrink = shortest / 6, min(72 / shortest, scale)
-        region = x0 - border, y0 - border, x1 + border, y1 + border
-        size = ceil((region[2] - region[0]) * shrink), ceil((region[3] - region[1]) * shrink)
+    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
+        width, height = frame.width, frame.height
+        scale = max(_SEARCH_SCALE, min(1, _SMALL_FRAME / (width * height) ** 0.5))
+        scale = min(scale, (_MOST_PIXELS / (width * height)) ** 0.5)
+        faces = []
+        for region in regions or [(0, 0, width, height)]:
+            found = self._detect(frame, region, scale, _HINT)
+            faces += [face for face in found if face.score > _LIKELY or side(face.box) * scale < _LARGEST_HINT]
+        # A large face splits into several boxes, or reaches out of its region, and one without a margin is
+        # missed. These are found in a far smaller copy of the whole frame, with a border, and take precedence.
+        shortest = min(width, height)
+        border, shrink = shortest / 8, min(_COARSE_SIDE / shortest, scale / 2)
         large = min(_LARGEST_FACE / scale, shortest * 0.6)
-        coarse = [face for face in self._detect(frame, region, size) if side(face.box) > large]
-        return distinct(faces + [replace(face, score=face.score + 1) for face in coarse])
+        coarse = self._detect(frame, (-border, -border, width + border, height + border), shrink)
+        return distinct(faces + [replace(face, score=face.score + (side(face.box) > large)) for face in coarse])
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
         window = _EXACT_WINDOW if exact else _WINDOW
-        return closest(self._detect(frame, square(box, 1.9), (window, window)), box)
+        region = square(box, 1.9)
+        return closest(self._detect(frame, region, window / (region[2] - region[0])), box)
 
-    def _detect(
-        self, frame: Frame, region: Box, size: tuple[int, int], least: float = _LIKELY
-    ) -> list[Detection]:
-        width, height = size
+    def _detect(self, frame: Frame, region: Box, scale: float, least: float = _LIKELY) -> list[Detection]:
+        width, height = (max(round((region[axis + 2] - region[axis]) * scale), 1) for axis in (0, 1))
         padded = ceil(height / 32) * 32, ceil(width / 32) * 32
-        bgr = np.zeros((1, 3, *padded), np.float32)
-        for channel, plane in enumerate(cv2.split(frame.rgb(region, size))):
+        bgr = np.empty((1, 3, *padded), np.float32)
+        bgr[..., height:, :] = bgr[..., width:] = 0
+        for channel, plane in enumerate(cv2.split(frame.rgb(region, (width, height)))):
             bgr[0, 2 - channel, :height, :width] = plane
-        rows = self._network(bgr)[0]
-        likely = np.flatnonzero(rows[:, 0] * rows[:, 1] > least**2)
+        output = self._network(bgr)[0]
+        # The score is the geometric mean of two sigmoids, so each must pass its square.
+        likely = np.flatnonzero(np.minimum(output[0], output[1]) > -log(least**-2 - 1))
+        scores = ((1 + np.exp(-output[0, likely])) * (1 + np.exp(-output[1, likely]))) ** -0.5
+        likely, scores = likely[scores > least], scores[scores > least]
         if not likely.size:
             return []
 
-        rows, anchors = rows[likely], _anchors(*padded)[likely]
-        scores = np.sqrt(rows[:, 0] * rows[:, 1])
-        pairs = rows[:, 2:].reshape(-1, 7, 2)
+        pairs, anchors = output[2:, likely].T.reshape(-1, 7, 2), _anchors(*padded, likely)
         half = np.exp(pairs[:, 1]) / 2
         pairs[:, 1] = pairs[:, 0] + half
         pairs[:, 0] -= half
@@ -77,14 +77,15 @@ class YuNet:
         return _merged(points, scores)
 
 
-@lru_cache(maxsize=16)
-def _anchors(height: int, width: int) -> Floats:
-    """Column, row and stride of each row of the output."""
-    grids = []
-    for stride in (8, 16, 32):
-        row, column = np.indices((height // stride, width // stride)).reshape(2, -1)
-        grids.append(np.column_stack([column, row, np.full_like(row, stride)]))
-    return np.concatenate(grids).astype(np.float32)
+def _anchors(height: int, width: int, numbers: Indices) -> Floats:
+    """The column, row and stride of these anchors, which are numbered row by row through three grids."""
+    rows = []
+    for number in numbers.tolist():
+        stride = 8
+        while number >= (count := (height // stride) * (width // stride)):
+            number, stride = number - count, stride * 2
+        rows.append((number % (width // stride), number // (width // stride), stride))
+    return np.array(rows, np.float32)
 
 
 def _merged(points: Floats, scores: Floats) -> list[Detection]:

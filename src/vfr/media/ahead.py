@@ -1,23 +1,27 @@
-"""Reading frames ahead of their consumer, on one thread."""
+"""Making frames, or what is found in them, ahead of their consumer, on one thread."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from vfr.media.frame import Frame
+
+Item = TypeVar("Item")
 
 _MOST_FRAMES = 16
 _MOST_PIXELS = 20_000_000  # 30 MB of ordinary video: nine 1080p frames, or two at 4K
 
 
-def read_ahead(frames: Iterator[Frame]) -> Generator[Frame, None, None]:
-    """The same frames and errors. Once this generator ends or is closed, so has its thread."""
-    pool = ThreadPoolExecutor(1, "vfr-decode")
+def read_ahead(items: Iterator[Item], frame_of: Callable[[Item], Frame | None]) -> Generator[Item, None, None]:
+    """The same items and errors. Once this generator ends or is closed, so has its thread."""
+    pool = ThreadPoolExecutor(1, "vfr-ahead")
     try:
-        coming: deque[Future[Frame | None]] = deque([pool.submit(next, frames, None)])
-        while frame := coming.popleft().result():
-            room = min(max(_MOST_PIXELS // (frame.width * frame.height), 1), _MOST_FRAMES)
-            coming.extend(pool.submit(next, frames, None) for _ in range(room - len(coming)))
-            yield frame
+        coming: deque[Future[Item | None]] = deque([pool.submit(next, items, None)])
+        while item := coming.popleft().result():
+            frame = frame_of(item)
+            room = min(max(_MOST_PIXELS // (frame.width * frame.height), 1), _MOST_FRAMES) if frame else 1
+            coming.extend(pool.submit(next, items, None) for _ in range(room - len(coming)))
+            yield item
     finally:
         pool.shutdown(cancel_futures=True)

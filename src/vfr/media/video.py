@@ -51,7 +51,7 @@ class Video(Reader):
         frames, demuxer = decoder.frames(interval), self._container.format.name
         try:
             # Closing this generator closes the one that it yields from, so the thread ends before the file.
-            yield from read_ahead(frames) if self._threads > 1 else frames
+            yield from read_ahead(frames, lambda frame: frame) if self._threads > 1 else frames
         finally:
             self.reached = decoder.reached
             self._container.close()

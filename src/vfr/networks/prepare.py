@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,15 +13,39 @@ from vfr.networks.runtime import fold_constants
 
 
 def detector(published: bytes) -> bytes:
-    """YuNet for any picture size, with one output of a row per anchor: cls, obj, box (4), landmarks (10)."""
+    """YuNet for any picture size, with a column for each anchor: two logits, box (4), landmarks (10)."""
     model = _folded(published, free_axes=(2, 3))
     graph, strides = model.graph, (8, 16, 32)
+    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    makers = {name: node for node in graph.node for name in node.output}
+
+    def convolution_before(name: str) -> onnx.NodeProto:
+        return makers[name] if makers[name].op_type == "Conv" else convolution_before(makers[name].input[0])
+
+    def stacked(convolutions: list[onnx.NodeProto], source: str, name: str, **settings: Any) -> None:
+        for place, part in ((1, "weight"), (2, "bias")):
+            joined = np.concatenate([weights[node.input[place]] for node in convolutions])
+            graph.initializer.append(numpy_helper.from_array(joined, f"{name}_{part}"))
+        graph.node.append(helper.make_node("Conv", [source, f"{name}_weight", f"{name}_bias"], [name], **settings))
+
+    graph.initializer.append(numpy_helper.from_array(np.array([1, 16, -1]), "flat"))
     for stride in strides:
-        heads = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps")]
-        graph.node.append(helper.make_node("Concat", heads, [f"rows_{stride}"], axis=2))
-    graph.node.append(helper.make_node("Concat", [f"rows_{stride}" for stride in strides], ["rows"], axis=1))
+        # Each of the four heads is a 1x1 convolution of one input, then a depthwise one. As one pair of 16
+        # channels they fit the runtime's blocked layout.
+        last = [convolution_before(f"{head}_{stride}") for head in ("cls", "obj", "bbox", "kps")]
+        first = [makers[node.input[0]] for node in last]
+        stacked(first, first[0].input[0], f"mixed_{stride}", kernel_shape=[1, 1])
+        stacked(last, f"mixed_{stride}", f"heads_{stride}", kernel_shape=[3, 3], pads=[1] * 4, group=16)
+        graph.node.append(helper.make_node("Reshape", [f"heads_{stride}", "flat"], [f"anchors_{stride}"]))
+    graph.node.append(helper.make_node("Concat", [f"anchors_{stride}" for stride in strides], ["anchors"], axis=2))
+    needed = {"anchors"}
+    for node in list(graph.node)[::-1]:
+        if needed.intersection(node.output):
+            needed.update(node.input)
+        else:
+            graph.node.remove(node)
     del graph.output[:]
-    graph.output.append(helper.make_tensor_value_info("rows", onnx.TensorProto.FLOAT, None))
+    graph.output.append(helper.make_tensor_value_info("anchors", onnx.TensorProto.FLOAT, None))
     return bytes(model.SerializeToString())
 
 

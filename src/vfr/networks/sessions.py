@@ -17,7 +17,7 @@ from vfr.networks.files import Network
 from vfr.output import replacing
 
 # Raise this when prepare.py changes what it writes.
-_PREPARATION = 1
+_PREPARATION = 2
 
 Role = Literal["detector", "embedder"]
 

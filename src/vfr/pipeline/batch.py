@@ -15,6 +15,9 @@ from vfr.media.frame import Frame
 from vfr.media.reader import Reader
 from vfr.media.sources import expand, open_source, shown
 
+# More would only hold more frames: by then the networks are the limit.
+_MOST_DECODERS = 6
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -51,9 +54,11 @@ class Crew:
     ) -> None:
         threads = cpus.budget(threads)
         self.workers = max(min(threads, count), 1)
-        # A job is one thread, and its decoder gets the rest. With every CPU in use there is no bound to keep.
-        whole_machine = threads == cpus.available()
-        self._decoders = -(-threads // self.workers) if whole_machine else max(threads // self.workers - 1, 1)
+        share = threads // self.workers
+        self.ahead = share > 1
+        # A job's decoder gets the threads that tracking and describing leave. With every CPU in use, the
+        # machine itself is the bound, and the decoder may fill any gap.
+        self._decoders = min(share if threads == cpus.available() else max(share - 2, 1), _MOST_DECODERS)
         self._count, self._progress = total or count, progress
         self._stopped = threading.Event()
 

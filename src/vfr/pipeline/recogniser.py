@@ -9,7 +9,7 @@ import numpy as np
 
 from vfr.arrays import Indices
 from vfr.method import Fitted, Ranker
-from vfr.openset.decision import DIRECT_SHARE, Judge, Verdict
+from vfr.openset.decision import DIRECT_SHARE, POOR, Judge, Verdict
 from vfr.openset.profiles import Profiles
 from vfr.pipeline.results import Appearance, Candidate
 from vfr.pipeline.toolkit import Toolkit
@@ -44,15 +44,12 @@ class Recogniser:
 
     def appetite(self, rate: float, trace: Trace) -> float:
         """Stop early on the clear ones, strangers included, and spend on the doubtful."""
-        if len(trace.samples) >= _MOST_LOOKS:
+        if len(trace.samples) >= _MOST_LOOKS or trace.best.quality < POOR / 2:
             return inf
         (verdict,) = self.judge.verdicts(self.toolkit.profiles([trace.samples]), rate)
         if verdict.chance * _SAFE_MARGIN < rate * DIRECT_SHARE:
             return inf
-        if verdict.chance < max(_HOPELESS, rate):
-            return _LOOK_EVERY * len(trace.samples)
-        # A poor face may yet come closer or turn round.
-        return 2.0 * len(trace.samples) if verdict.status == "unclear" else inf
+        return _LOOK_EVERY * len(trace.samples) if verdict.chance < max(_HOPELESS, rate) else inf
 
     def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:
         """Judge traces of one source together."""

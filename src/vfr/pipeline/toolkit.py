@@ -131,7 +131,7 @@ class Toolkit:
     def sample(self, frame: Frame, face: Detection, *, mirrored: bool = False) -> Sample:
         """Align, rate and describe one face: the costly step.
 
-        To a network, a `mirrored` face is a second opinion. Pixels and gradients would take it for another light.
+        To a network, a `mirrored` face is a second opinion. To other methods it is just lit differently.
         """
         face = self.detector.near(frame, face.box, exact=True) or face
         look = Look.at(frame, face)

@@ -1,16 +1,19 @@
 """From tracks to evidence: which looks are worth describing, and whether they show one person."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import count
+from math import inf
+from operator import itemgetter
 
 from vfr.arrays import Pixels
-from vfr.errors import MediaError
 from vfr.faces import patches
 from vfr.faces.detection import Detector
 from vfr.faces.geometry import Box, prominence
 from vfr.faces.quality import promise
-from vfr.faces.tracker import INTERVAL, Sighting, Track, Tracker
+from vfr.faces.tracker import Report, Sighting, Tracker
+from vfr.media.ahead import read_ahead
 from vfr.media.frame import Frame
 from vfr.media.reader import Reader
 from vfr.pipeline.toolkit import Toolkit
@@ -29,6 +32,9 @@ _UNCHANGED = 0.97
 # A face can become another without a jump, as in a dissolve: the more it has changed, the sooner a check.
 _CHECKS = ((0.55, 0.5), (0.78, 3.0), (0.92, 8.0))
 _SAME_PERSON = 2.6
+_PROVES_NOTHING = 0.3
+# A face that was poor is described again once it promises this much more.
+_GOOD, _BETTER = 0.6, 1.3
 
 
 @dataclass
@@ -36,12 +42,30 @@ class _Study:
     trace: Trace
     since: float
     """When the wait for the next look began."""
+    latest: Sighting
+    seen: bool = True
     wait: float = 0
     best: Sighting | None = None
+    """Of the sightings since the last look."""
+    promise: float = 0
+    """Of the best sighting that has been described."""
     doubt: tuple[float, float] | None = None
     patch: Pixels | None = None
     drift: list[tuple[float, float]] = field(default_factory=list)
     """Times, and the likeness then to `patch`, which is the face as it was last described."""
+
+    @property
+    def likeness(self) -> float:
+        return self.drift[-1][1] if self.drift else 1
+
+    def needs_check(self, waited: float, checks: Sequence[tuple[float, float]]) -> bool:
+        if self.trace.best.quality < _PROVES_NOTHING:
+            waited /= 4
+        return any(self.likeness < bound and waited >= seconds for bound, seconds in checks)
+
+    def improved(self) -> bool:
+        better = self.best is not None and promise(self.best[1]) > _BETTER * self.promise
+        return better and self.trace.best.quality < _GOOD
 
 
 class Watcher:
@@ -59,123 +83,111 @@ class Watcher:
         self._toolkit, self._appetite, self._boxes, self._pictures = toolkit, appetite, boxes, pictures
         self._patience = 0 if live else _PATIENCE
         self._tracker = Tracker(toolkit.detector, live=live)
-        self._studies: dict[Track, _Study] = {}
+        self._studies: dict[int, _Study] = {}
         self._numbers = count(1)
         self._done: list[Trace] = []
 
-    def watch(self, reader: Reader, each_frame: Callable[[Frame], None]) -> Iterator[Trace]:
-        """Every trace of a source, as it ends. Of a damaged one, what could be read, and then the error."""
-        try:
-            for frame in reader.frames(INTERVAL):
-                each_frame(frame)
-                yield from self.update(frame)
-        except MediaError:
-            yield from self.finish(reader.reached)
-            raise
-        yield from self.finish(reader.reached)
+    def watch(self, reader: Reader, each_frame: Callable[[Frame], None], *, ahead: bool = False) -> Iterator[Trace]:
+        """Every trace of a source, as it ends. Of a damaged one, what could be read, and then the error.
+
+        Nothing here steers the tracker, so it can run `ahead` on a thread of its own, to the same effect.
+        """
+        steps = self._tracker.follow(reader)
+        if ahead and reader.duration and not reader.endless:
+            steps = read_ahead(steps, itemgetter(0))
+        with closing(steps):
+            for frame, reports in steps:
+                if frame:
+                    each_frame(frame)
+                yield from self._take(reports)
 
     def update(self, frame: Frame, given: Detector | None = None) -> list[Trace]:
         """Take in a frame, and return the traces that are over."""
-        for track in self._tracker.update(frame, given):
-            self._close(track)
-        for track in self._tracker.tracks:
-            study = self._absorb(track)
-            if track.seen:
-                study.trace.end = frame.time
-                if self._due(study, frame, track.follower.box):
-                    self._look(study, track)
-        return self._take_done()
+        return self._take(self._tracker.update(frame, given))
 
     def finish(self, reached: float) -> list[Trace]:
-        for track in self._tracker.finish(reached):
-            self._absorb(track)
-            self._close(track)
-        return self._take_done()
+        return self._take(self._tracker.finish(reached))
 
     def in_view(self) -> list[tuple[Trace, Box]]:
-        return [
-            (self._studies[track].trace, track.follower.box) for track in self._tracker.tracks if track.seen
-        ]
+        return [(study.trace, study.latest[1].box) for study in self._studies.values() if study.seen]
 
-    def _take_done(self) -> list[Trace]:
+    def _take(self, reports: list[Report]) -> list[Trace]:
+        for report in reports:
+            study = self._absorb(report)
+            if report.over:
+                self._close(self._studies.pop(report.track), report.end)
+            elif study.seen and self._due(study):
+                self._look(study)
         done, self._done = self._done, []
         return done
 
-    def _absorb(self, track: Track) -> _Study:
-        if track not in self._studies:
-            trace = Trace(next(self._numbers), track.start, track.start)
-            self._studies[track] = _Study(trace, track.start)
-        study = self._studies[track]
-        if track.doubt:
-            self._doubt(study, track, *track.doubt)
-        for sighting in track.sightings:
-            frame, face = sighting
+    def _absorb(self, report: Report) -> _Study:
+        if report.track not in self._studies:
+            trace = Trace(next(self._numbers), report.start, report.start)
+            self._studies[report.track] = _Study(trace, report.start, report.latest)
+        study = self._studies[report.track]
+        if report.doubt:
+            self._doubt(study, *report.doubt)
+        study.latest, study.seen = report.latest, report.end == inf
+        study.trace.end = report.latest[0].time
+        for frame, face in report.sightings:
             best = study.best
             if not best or frame.time > best[0].time + _STALE or promise(face) > promise(best[1]):
-                study.best = sighting
+                study.best = frame, face
             if study.patch is not None:
                 study.drift.append((frame.time, patches.find(study.patch, frame, face.box)[0]))
         if self._boxes:
-            study.trace.boxes += track.path
+            study.trace.boxes += report.path
         return study
 
-    def _doubt(self, study: _Study, track: Track, until: float, since: float) -> None:
+    def _doubt(self, study: _Study, until: float, since: float) -> None:
         """Settle who the face was up to `until`, and ask who it is from `since`."""
         if study.doubt or not study.trace.samples:
             if until - study.since >= _SHORTEST_PIECE:
-                self._look(study, track)
+                self._look(study)
             elif since == until:
+                # Too little has passed to judge by. The face that stays is the one to describe.
+                study.best = None
                 return
         if study.trace.samples:
             study.doubt = (study.doubt[0] if study.doubt else until), since
-        elif since > until:
+        else:
             study.trace.start = since
             study.trace.boxes.clear()
         study.since, study.best = since, None
 
-    def _due(self, study: _Study, frame: Frame, box: Box) -> bool:
+    def _due(self, study: _Study) -> bool:
+        frame, face = study.latest
         waited = frame.time - study.since
         if study.doubt or study.patch is None:
             return waited >= self._patience
-        likeness = study.drift[-1][1] if study.drift else 1
-        if any(likeness < bound and waited >= seconds for bound, seconds in _CHECKS):
+        if study.needs_check(waited, _CHECKS) or (waited >= _PATIENCE and study.improved()):
             return True
         if waited < study.wait:
             return False
-        return (
-            len(study.trace.samples) == 1
-            or bool(study.best)
-            or patches.find(study.patch, frame, box)[0] < _UNCHANGED
-        )
+        # The second look is mirrored, so it tells something new even of a face that has not moved.
+        is_new = len(study.trace.samples) == 1 or study.best is not None
+        return is_new or patches.find(study.patch, frame, face.box)[0] < _UNCHANGED
 
-    def _close(self, track: Track) -> None:
-        study = self._studies.pop(track)
-        waited = track.end - study.since
-        bound, seconds = _CHECKS[0]
-        changed = study.drift and study.drift[-1][1] < bound and waited >= seconds
-        if study.doubt or not study.trace.samples or changed:
-            self._look(study, track)
+    def _close(self, study: _Study, end: float) -> None:
+        if study.doubt or study.patch is None or study.needs_check(end - study.since, _CHECKS[:1]) or study.improved():
+            self._look(study)
         if study.wait < _STALE and (study.best or len(study.trace.samples) == 1):
-            self._look(study, track)
-        study.trace.end = track.end
+            self._look(study)
+        study.trace.end = end
         self._done.append(study.trace)
 
-    def _look(self, study: _Study, track: Track) -> None:
-        follower, best = track.follower, study.best
-        latest = follower.frame, follower.face
-        # After a change, only a sighting from after it shows who is there now.
-        changed = study.drift and study.drift[-1][1] < _CHECKS[1][0] and not study.doubt
-        frame, face = (
-            best if best and not (changed and best[0].time < study.drift[-1][0] - _PATIENCE) else latest
-        )
+    def _look(self, study: _Study) -> None:
+        frame, face = study.best or study.latest
+        if study.likeness < _CHECKS[1][0] and frame.time < study.drift[-1][0] - _PATIENCE and not study.doubt:
+            # After a change, only a sighting from after it shows who is there now.
+            frame, face = study.latest
         sample = self._toolkit.sample(frame, face, mirrored=len(study.trace.samples) % 2 == 1)
         if study.trace.samples and (gap := self._parting(study, sample)):
             self._split(study, *gap)
         self._keep(study.trace, sample, prominence(face.box, frame.width, frame.height))
-        # In a doubt, the follower is already on the face that comes after this look.
-        frame, face = (frame, face) if track.doubt else latest
-        study.patch = patches.face_patch(frame, face.box)
-        study.since, study.best, study.doubt, study.drift = follower.frame.time, None, None, []
+        study.promise, study.patch = max(study.promise, promise(face)), patches.face_patch(frame, face.box)
+        study.since, study.best, study.doubt, study.drift = study.latest[0].time, None, None, []
         study.wait = self._appetite(study.trace)
 
     def _parting(self, study: _Study, sample: Sample) -> tuple[float, float] | None:
@@ -188,7 +200,7 @@ class Watcher:
         if study.doubt:
             return study.doubt if surprise.max() < _SAME_PERSON else None
         # Without a jump it takes proof to part two looks, and poor looks prove little.
-        bound = (6 * (profiles.quality[1:].clip(max=sample.quality) - 0.3)).clip(max=_SAME_PERSON)
+        bound = (6 * (profiles.quality[1:].clip(max=sample.quality) - _PROVES_NOTHING)).clip(max=_SAME_PERSON)
         if not (self._toolkit.discerning and study.drift and (surprise < bound).any()):
             return None
         halfway = (1 + min(likeness for _, likeness in study.drift)) / 2
@@ -200,6 +212,7 @@ class Watcher:
         later = [entry for entry in old.boxes if entry[0] >= since]
         study.trace = Trace(next(self._numbers), since, max(old.end, since), boxes=later)
         old.end, old.boxes = until, [entry for entry in old.boxes if entry[0] < until]
+        study.promise = 0
         self._done.append(old)
 
     def _keep(self, trace: Trace, sample: Sample, prominence: float) -> None:
