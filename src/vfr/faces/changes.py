@@ -29,7 +29,7 @@ class Changes:
         """The regions to search now. Changes inside the `followed` faces do not count."""
         now = frame.grey(None, (ceil(frame.width / _CELL), ceil(frame.height / _CELL)))
         vacated, self._vacated = self._vacated, []
-        whole = [(0.0, 0.0, frame.width, frame.height)]
+        whole: list[Box] = [(0, 0, frame.width, frame.height)]
         if self._searched is None or self._searched.shape != now.shape:
             self._searched = now
             return whole

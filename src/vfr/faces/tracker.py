@@ -60,7 +60,9 @@ class _Track:
 
     def report(self, *, over: bool) -> Report:
         latest = self.follower.frame, self.follower.face
-        report = Report(self.number, self.start, self.end, over, latest, self.sightings, self.path, self.doubt)
+        report = Report(
+            self.number, self.start, self.end, over, latest, self.sightings, self.path, self.doubt
+        )
         self.sightings, self.path, self.doubt = [], [], None
         return report
 
@@ -129,7 +131,9 @@ class Tracker:
         if given or late or frame.time >= self._search_due:
             self._search(now, given)
         self._remember(now)
-        return [track.report(over=True) for track in over] + [track.report(over=False) for track in self._tracks]
+        return [track.report(over=True) for track in over] + [
+            track.report(over=False) for track in self._tracks
+        ]
 
     def finish(self, reached: float) -> list[Report]:
         """End every track, at `reached` if it is still seen."""

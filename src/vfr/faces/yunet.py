@@ -39,14 +39,18 @@ class YuNet:
         faces = []
         for region in regions or [(0, 0, width, height)]:
             found = self._detect(frame, region, scale, _HINT)
-            faces += [face for face in found if face.score > _LIKELY or side(face.box) * scale < _LARGEST_HINT]
+            faces += [
+                face for face in found if face.score > _LIKELY or side(face.box) * scale < _LARGEST_HINT
+            ]
         # A large face splits into several boxes, or reaches out of its region, and one without a margin is
-        # missed. These are found in a far smaller copy of the whole frame, with a border, and take precedence.
+        # missed. These are found in a far smaller copy of the whole frame, with a border, and come first.
         shortest = min(width, height)
         border, shrink = shortest / 8, min(_COARSE_SIDE / shortest, scale / 2)
         large = min(_LARGEST_FACE / scale, shortest * 0.6)
         coarse = self._detect(frame, (-border, -border, width + border, height + border), shrink)
-        return distinct(faces + [replace(face, score=face.score + (side(face.box) > large)) for face in coarse])
+        return distinct(
+            faces + [replace(face, score=face.score + (side(face.box) > large)) for face in coarse]
+        )
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
         window = _EXACT_WINDOW if exact else _WINDOW

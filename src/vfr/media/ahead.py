@@ -13,7 +13,9 @@ _MOST_FRAMES = 16
 _MOST_PIXELS = 20_000_000  # 30 MB of ordinary video: nine 1080p frames, or two at 4K
 
 
-def read_ahead(items: Iterator[Item], frame_of: Callable[[Item], Frame | None]) -> Generator[Item, None, None]:
+def read_ahead(
+    items: Iterator[Item], frame_of: Callable[[Item], Frame | None]
+) -> Generator[Item, None, None]:
     """The same items and errors. Once this generator ends or is closed, so has its thread."""
     pool = ThreadPoolExecutor(1, "vfr-ahead")
     try:

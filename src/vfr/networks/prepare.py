@@ -26,7 +26,9 @@ def detector(published: bytes) -> bytes:
         for place, part in ((1, "weight"), (2, "bias")):
             joined = np.concatenate([weights[node.input[place]] for node in convolutions])
             graph.initializer.append(numpy_helper.from_array(joined, f"{name}_{part}"))
-        graph.node.append(helper.make_node("Conv", [source, f"{name}_weight", f"{name}_bias"], [name], **settings))
+        graph.node.append(
+            helper.make_node("Conv", [source, f"{name}_weight", f"{name}_bias"], [name], **settings)
+        )
 
     graph.initializer.append(numpy_helper.from_array(np.array([1, 16, -1]), "flat"))
     for stride in strides:
@@ -37,7 +39,9 @@ def detector(published: bytes) -> bytes:
         stacked(first, first[0].input[0], f"mixed_{stride}", kernel_shape=[1, 1])
         stacked(last, f"mixed_{stride}", f"heads_{stride}", kernel_shape=[3, 3], pads=[1] * 4, group=16)
         graph.node.append(helper.make_node("Reshape", [f"heads_{stride}", "flat"], [f"anchors_{stride}"]))
-    graph.node.append(helper.make_node("Concat", [f"anchors_{stride}" for stride in strides], ["anchors"], axis=2))
+    graph.node.append(
+        helper.make_node("Concat", [f"anchors_{stride}" for stride in strides], ["anchors"], axis=2)
+    )
     needed = {"anchors"}
     for node in list(graph.node)[::-1]:
         if needed.intersection(node.output):

@@ -38,7 +38,9 @@ class Scanner:
 
     def traces(self, source: str, crew: Crew) -> Iterator[Trace]:
         with crew.read(source, self.start, self.end) as (reader, each_frame):
-            yield from Watcher(self.toolkit, self.appetite, boxes=self.boxes).watch(reader, each_frame, ahead=crew.ahead)
+            yield from Watcher(self.toolkit, self.appetite, boxes=self.boxes).watch(
+                reader, each_frame, ahead=crew.ahead
+            )
 
     def whole(self, source: str, crew: Crew) -> Outcome:
         outcome = Outcome()

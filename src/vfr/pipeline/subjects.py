@@ -140,7 +140,11 @@ def _traces(
         return max(0.2, (trace.end - first) / 60)
 
     with crew.read(source, *span or ()) as (reader, each_frame):
-        return list(Watcher(toolkit, appetite, boxes=bool(span), pictures=True).watch(reader, each_frame, ahead=crew.ahead))
+        return list(
+            Watcher(toolkit, appetite, boxes=bool(span), pictures=True).watch(
+                reader, each_frame, ahead=crew.ahead
+            )
+        )
 
 
 def _across_shots(toolkit: Toolkit, traces: list[Trace]) -> list[Subject]:

@@ -87,7 +87,9 @@ class Watcher:
         self._numbers = count(1)
         self._done: list[Trace] = []
 
-    def watch(self, reader: Reader, each_frame: Callable[[Frame], None], *, ahead: bool = False) -> Iterator[Trace]:
+    def watch(
+        self, reader: Reader, each_frame: Callable[[Frame], None], *, ahead: bool = False
+    ) -> Iterator[Trace]:
         """Every trace of a source, as it ends. Of a damaged one, what could be read, and then the error.
 
         Nothing here steers the tracker, so it can run `ahead` on a thread of its own, to the same effect.
@@ -170,7 +172,12 @@ class Watcher:
         return is_new or patches.find(study.patch, frame, face.box)[0] < _UNCHANGED
 
     def _close(self, study: _Study, end: float) -> None:
-        if study.doubt or study.patch is None or study.needs_check(end - study.since, _CHECKS[:1]) or study.improved():
+        if (
+            study.doubt
+            or study.patch is None
+            or study.needs_check(end - study.since, _CHECKS[:1])
+            or study.improved()
+        ):
             self._look(study)
         if study.wait < _STALE and (study.best or len(study.trace.samples) == 1):
             self._look(study)
