@@ -6,14 +6,20 @@ The folder holds `orl/<person>/`, `clips/<person>/<n>.mp4` and `clip_boxes/<pers
 """
 
 import sys
+from functools import cache
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 
-from vfr.graph import FACE_SHAPE, GraphRecognizer
+from vfr.faces.looks import Look
+from vfr.faces.yunet import YuNet
+from vfr.graph import FACE_SHAPE, GraphMethod, GraphRecognizer
+from vfr.media.video import Video
 from vfr.sequences import resized
+
+detector = cache(YuNet)
 
 
 class LBPH:
@@ -54,24 +60,37 @@ def orl_splits(data, seeds=range(10)):
         yield train, people, test, people
 
 
-def labelled_faces(video, table):
-    """Every sixth frame's labelled box, narrowed to the face's proportions."""
-    boxes = {int(frame): box for frame, *box in np.loadtxt(table, delimiter=",", skiprows=1)}
-    faces = []
+def box_crop(frame, x, y, width, height):
+    """The labelled box itself, narrowed to the face's proportions."""
+    size = round(width * FACE_SHAPE[1] / FACE_SHAPE[0]), round(height)
+    return cv2.getRectSubPix(frame.to_ndarray(format="gray"), size, (x, y))
+
+
+def boxed_faces(video, boxes):
     with av.open(video) as container:
         for number, frame in enumerate(container.decode(video=0)):
             if number % 6 == 0 and number in boxes:
-                x, y, width, height = boxes[number]
-                size = round(width * FACE_SHAPE[1] / FACE_SHAPE[0]), round(height)
-                crop = cv2.getRectSubPix(frame.to_ndarray(format="gray"), size, (x, y))
-                faces.append(resized(crop[None], FACE_SHAPE))
-    return np.concatenate(faces)
+                yield resized(box_crop(frame, *boxes[number])[None], FACE_SHAPE)[0]
 
 
-def clip_splits(data):
+def aligned_faces(video, boxes):
+    """The face in the labelled box, as the pipeline crops it."""
+    with Video(video) as frames:
+        for frame in frames.frames(0.25):
+            if box := boxes.get(round(frame.time * 24)):
+                x, y, half = box[0], box[1], box[2] / 2
+                face = detector().near(frame, (x - half, y - half, x + half, y + half))
+                if face := face and detector().near(frame, face.box, exact=True):
+                    vector = GraphMethod().describe(Look.at(frame, face).crop()[None])
+                    yield vector.reshape(FACE_SHAPE).astype(np.uint8)
+
+
+def clip_splits(data, faces):
     """Everyone's first, second, then third clip (or their last) trains; all other clips are tested."""
-    tables = sorted(data.glob("clip_boxes/*/*.csv"))
-    clips = [labelled_faces(data / "clips" / t.parent.name / f"{t.stem}.mp4", t) for t in tables]
+    tables, clips = sorted(data.glob("clip_boxes/*/*.csv")), []
+    for table in tables:
+        boxes = {int(frame): box for frame, *box in np.loadtxt(table, delimiter=",", skiprows=1).tolist()}
+        clips.append(np.array(list(faces(data / "clips" / table.parent.name / f"{table.stem}.mp4", boxes))))
     _, firsts, people, counts = np.unique([t.parent.name for t in tables], True, True, True)
     for turn in range(3):
         train = firsts + np.minimum(turn, counts - 1)
@@ -85,7 +104,11 @@ def errors(model, splits):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    protocols = {"ORL": list(orl_splits(folder)), "clips": list(clip_splits(folder))}
+    protocols = {
+        "ORL": list(orl_splits(folder)),
+        "aligned clips": list(clip_splits(folder, aligned_faces)),
+        "boxed clips": list(clip_splits(folder, boxed_faces)),
+    }
     for variant in sys.argv[2:] or VARIANTS:
         cells = (
             f"{name}: {errors(VARIANTS[variant], splits):4} of {sum(len(split[3]) for split in splits)}"

@@ -54,10 +54,11 @@ def test_only_a_clear_frame_adapts_its_winner(looks, fitted, stages):
     assert not gain(adapt=False).any()
 
 
-def test_a_clear_run_adapts_its_hmm(looks, training):
-    hmms = GraphRecognizer("hmm").fit(training, NAMES).hmms_
+@pytest.mark.parametrize(("margin", "gain"), [(1, 1), (1000, 0)])
+def test_only_a_clear_run_adapts_its_hmm(looks, training, margin, gain):
+    hmms = GraphRecognizer("hmm", margin=margin).fit(training, NAMES).hmms_
     scores = list(hmms.frame_scores(np.tile(looks(2, 10, seed=1), (2, 1, 1))))
-    assert list(np.sign(scores[-1] - scores[0])) == [0, 0, 1, 0, 0, 0]
+    assert list(np.sign(scores[-1] - scores[0])) == [0, 0, gain, 0, 0, 0]
 
 
 def test_sthac_picks_the_frames_that_become_graphs(fitted):

@@ -17,6 +17,7 @@ from vfr.graph.voting import is_clear
 EIGENFACES = 30
 MAX_STATES = 12
 FRAMES_PER_STATE = 5
+EM_STEPS = 5
 RUN = 10
 """Frames that are recognised together, between one adaptation and the next."""
 ADAPTATION_RATE = 0.3
@@ -73,6 +74,7 @@ def _fit(sequences: list[Doubles]) -> Any:
         states,
         init_params="",
         params="stm",
+        n_iter=1,
         startprob_prior=2,
         transmat_prior=1.1,
         means_prior=observations.mean(axis=0),
@@ -81,4 +83,7 @@ def _fit(sequences: list[Doubles]) -> Any:
     model.startprob_, model.transmat_ = np.full(states, 1 / states), np.full((states, states), 1 / states)
     model.means_ = observations[thin(len(observations), states)]
     model.covars_ = np.ones_like(model.means_)
-    return model.fit(observations, [len(sequence) for sequence in sequences])
+    # With priors a step may lower the likelihood a little, which a longer fit would log as a fault.
+    for _ in range(EM_STEPS):
+        model.fit(observations, [len(sequence) for sequence in sequences])
+    return model
