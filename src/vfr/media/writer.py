@@ -33,6 +33,7 @@ _FORMATS = {
     ".ts": ("mpegts", "libx264", "aac", ("aac", "mp3", "mp2", "ac3", "eac3")),
     ".webm": ("webm", "libvpx-vp9", "libopus", ("opus", "vorbis")),
 }
+VIDEOS = tuple(_FORMATS)
 _OPTIONS = {
     "libx264": {"crf": "18", "preset": "veryfast"},
     "libvpx-vp9": {"crf": "24", "deadline": "realtime", "cpu-used": "8", "row-mt": "1"},

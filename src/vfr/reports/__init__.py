@@ -1,1 +1,5 @@
-"""Tables, subtitles, pages and annotated video."""
+"""Results as tables, subtitles, a web page, contact sheets, and annotated or blurred video."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,78 @@
+"""Appearances gathered by person."""
+
+import io
+import zlib
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from vfr.errors import GalleryError
+from vfr.faces.looks import Look
+
+if TYPE_CHECKING:
+    from vfr.pipeline.results import Appearance
+    from vfr.store.records import Sample
+
+_TRIM = 0.1  # of a stored picture's side, from each edge
+
+
+@dataclass
+class Member:
+    """One person's appearances, in the order in which they came."""
+
+    appearances: list["Appearance"]
+
+    @cached_property
+    def name(self) -> str | None:
+        return next((one.name for one in self.appearances if one.name), None)
+
+    @cached_property
+    def screen_time(self) -> float:
+        """Seconds. A moment in which they are seen twice counts once."""
+        total, reached = 0.0, dict[str, float]()
+        for one in sorted(self.appearances, key=lambda one: one.start):
+            before = max(reached.get(one.source, 0), one.start)
+            reached[one.source] = max(before, one.end)
+            total += reached[one.source] - before
+        return total
+
+    def sampled(self, count: int) -> list["Appearance"]:
+        """Up to `count` that have a picture: the best look first, the rest spread evenly over the others."""
+        pictured = [one for one in self.appearances if one.thumbnail]
+        if not (pictured and count):
+            return []
+        best = max(pictured, key=lambda one: one.best.quality if one.best else 0)
+        others = [one for one in pictured if one is not best]
+        count = min(count - 1, len(others))
+        return [best, *(others[place * len(others) // count] for place in range(count))]
+
+
+def cast(appearances: Iterable["Appearance"], key: Callable[["Appearance"], Hashable]) -> list[Member]:
+    """A member for each value of `key`, by falling screen time."""
+    members: dict[Hashable, list[Appearance]] = {}
+    for one in appearances:
+        members.setdefault(key(one), []).append(one)
+    return sorted(map(Member, members.values()), key=lambda one: (-one.screen_time, -len(one.appearances)))
+
+
+def portrait(sample: "Sample", size: int) -> Image.Image:
+    try:
+        picture = Image.fromarray(Look.from_jpeg(sample.jpeg, sample.landmarks).picture)
+    except ValueError as error:
+        raise GalleryError(f"a damaged gallery or index ({error})") from error
+    width, height = picture.size
+    box = width * _TRIM, height * _TRIM, width * (1 - _TRIM), height * (1 - _TRIM)
+    return picture.resize((size, size), Image.Resampling.BICUBIC, box)
+
+
+def portrait_jpeg(sample: "Sample", size: int) -> bytes:
+    portrait(sample, size).save(file := io.BytesIO(), "JPEG", quality=80, optimize=True)
+    return file.getvalue()
+
+
+def hue(name: str) -> int:
+    """A person's colour, in degrees: the same in every report and video."""
+    return zlib.crc32(name.encode(errors="replace")) % 360

@@ -1,0 +1,189 @@
+"use strict";
+// Names and paths reach the page only as text nodes. Long lists are drawn a part at a time.
+const byId = (id) => document.getElementById(id);
+const { sources, people, pictures, exemplars } = JSON.parse(byId("data").textContent);
+const [video, photo, notice] = ["video", "photo", "notice"].map(byId);
+const SECTIONS = { named: "Named", group: "Unknown groups", unknown: "Unknown", unclear: "Too unclear to judge" };
+const WIDTH = 1000, MOST_SEAMS = 60;
+let playing = null;
+
+for (const person of people) {
+  person.title = { named: person.label, group: `Group ${person.label}` }[person.kind] ?? `All ${person.kind} faces`;
+  person.appearances = person.appearances.map(([source, start, end, confidence, picture, exemplar]) => (
+    { source: sources[source], start, end, confidence, picture, exemplar }));
+  for (const { source, start, end } of person.appearances) {
+    source.first = Math.min(source.first ?? start, start);
+    source.last = Math.max(source.last ?? end, end);
+  }
+}
+
+// The sources lie end to end on one axis, where a photo takes as long as a short shot.
+const extent = (source) => Math.max(source.last - source.first, 2);
+let total = 0;
+for (const source of sources) {
+  source.offset = total;
+  total += extent(source);
+}
+const place = (source, time) => (source.offset + time - source.first) / total * WIDTH;
+const span = ({ source, start, end }) => [place(source, start), place(source, source.photo ? extent(source) : end)];
+
+const counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+const fileName = (source) => source.name.split(/[\\/]/).pop() || source.name;
+const when = ({ source, start, end }) => source.photo ? "photo" : `${clock(start)} to ${clock(end)}`;
+
+function clock(seconds) {
+  const whole = Math.floor(seconds), two = (number) => String(Math.floor(number)).padStart(2, "0");
+  const minutes = whole < 3600 ? Math.floor(whole / 60) : `${Math.floor(whole / 3600)}:${two(whole / 60 % 60)}`;
+  return `${minutes}:${two(whole % 60)}`;
+}
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+function shape(tag, attributes) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+const text = (content) => element("bdi", {}, content);
+const line = (...children) => element("p", { className: "faint" }, ...children);
+const image = (picture) => picture != null && element("img", { src: `data:image/jpeg;base64,${pictures[picture]}`, alt: "" });
+const figure = (picture, caption) => picture != null && element("figure", {}, image(picture), caption && element("figcaption", {}, caption));
+
+function exemplarFigure(id) {
+  return id != null && Object.assign(figure(exemplars[id].picture, `exemplar ${id}`),
+    { className: "exemplar", title: `The exemplar that it matched, from ${exemplars[id].source}` });
+}
+
+function paged(parent, items, draw, first, step) {
+  let shown = 0;
+  const more = element("button", { className: "more", onclick: () => show(step) });
+  function show(count) {
+    more.before(...items.slice(shown, shown += count).map(draw));
+    more.textContent = `${(items.length - shown).toLocaleString("en")} more`;
+    if (shown >= items.length) more.remove();
+  }
+  parent.append(more);
+  show(first);
+  return parent;
+}
+
+function timeline(person) {
+  const svg = shape("svg", { class: "timeline", viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": true });
+  const spans = person.appearances.map(span);
+  const seams = sources.length > MOST_SEAMS ? [] : sources.slice(1).map((source) => `M${place(source, source.first)} 0v1`);
+  svg.append(
+    shape("path", { class: "spans", d: spans.map(([from, to]) => `M${from} 0H${to}v1H${from}z`).join("") }),
+    shape("path", { class: "seams", d: seams.join("") }),
+    shape("path", { class: "playhead" }));
+  svg.onclick = (event) => {
+    const bounds = svg.getBoundingClientRect(), x = (event.clientX - bounds.left) / bounds.width * WIDTH;
+    const distances = spans.map(([from, to]) => Math.max(from - x, x - to));
+    const nearest = distances.reduce((best, distance, at) => distance < distances[best] ? at : best, 0);
+    const one = person.appearances[nearest], into = (x - spans[nearest][0]) / WIDTH * total;
+    // A bar too thin to aim within is played from its start.
+    const aimed = distances[nearest] < 0 && spans[nearest][1] - spans[nearest][0] > WIDTH / 50;
+    play(person, one, one.start + (aimed ? into : 0));
+  };
+  return svg;
+}
+
+function axis() {
+  const ends = sources.length > 1 ? [sources[0], sources.at(-1)].map(fileName) : [sources[0].first, sources[0].first + total].map(clock);
+  return element("div", { className: "axis" }, ...ends.map(text));
+}
+
+function face(person, one) {
+  const caption = element("span", {}, one.source.photo ? fileName(one.source) : clock(one.start));
+  one.button = element("button",
+    { className: "face", title: `${one.source.name}, ${when(one)}`, onclick: () => play(person, one, one.start) },
+    image(one.picture), caption);
+  return one.button;
+}
+
+function row(person) {
+  const { appearances, seconds, best: [picture, exemplar] } = person;
+  const files = new Set(appearances.map((one) => one.source)).size;
+  const facts = [
+    seconds > 0 && `${seconds < 60 ? `${seconds.toFixed(1)} s` : clock(seconds)} on screen`,
+    counted(appearances.length, "appearance"),
+    sources.length > 1 && counted(files, "source"),
+    person.like && "not named, but grouped with ",
+  ];
+  const about = element("div", {},
+    element("h3", {}, text(person.title)),
+    line(facts.filter(Boolean).join(" · "), person.like && text(person.like)),
+    timeline(person), axis());
+  const article = element("article", {},
+    element("div", { className: "who" }, figure(picture), about, exemplarFigure(exemplar)),
+    paged(element("div", { className: "faces" }), appearances, (one) => face(person, one), 10, 100));
+  if (person.hue != null) article.style.setProperty("--colour", `hsl(${person.hue} 65% 50%)`);
+  return article;
+}
+
+function display(shown, message) {
+  for (const node of [video, photo, notice]) node.hidden = node !== shown;
+  if (shown !== video) video.pause();
+  notice.textContent = message ?? "";
+}
+
+function play(person, one, time) {
+  const { source } = one;
+  document.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  one.button?.setAttribute("aria-current", true);
+  // Rounded down, since 1.000 would claim certainty.
+  const confidence = (Math.min(Math.floor(one.confidence * 1000), 999) / 1000).toFixed(3);
+  const about = element("div", {},
+    element("h3", {}, text(person.title)), line(text(source.name)),
+    line(when(one), person.kind === "named" && ` · confidence ${confidence}`));
+  byId("chosen").replaceChildren(...[about, figure(one.picture, "seen"), exemplarFigure(one.exemplar)].filter(Boolean));
+  if (!source.link) return display(notice, "This came from a camera or a URL, which the page does not open.");
+  if (source.photo) {
+    photo.src = source.link;
+    return display(photo);
+  }
+  if (playing !== source || video.error) video.src = source.link;
+  playing = source;
+  display(video);
+  // Times are rounded to a millisecond, which could land on the frame before a cut.
+  video.currentTime = time + 0.001;
+  video.play().catch(() => {});  // a file that cannot be played raises an error event too
+}
+
+function draw() {
+  const wanted = byId("filter").value.trim().normalize().toLowerCase();
+  const has = (words) => words.normalize().toLowerCase().includes(wanted);
+  const files = new Set(sources.filter((source) => has(source.name)));
+  const found = people.filter((person) => has(person.title) || person.appearances.some((one) => files.has(one.source)));
+  const sections = Object.entries(SECTIONS).flatMap(([kind, heading]) => {
+    const rows = found.filter((person) => person.kind === kind);
+    return rows.length ? [paged(element("section", {}, element("h2", {}, heading)), rows, row, 40, 100)] : [];
+  });
+  byId("people").replaceChildren(...(sections.length ? sections : [line(people.length ? "Nothing matches." : "No faces were found.")]));
+}
+
+function failed(node) {
+  if (!node.hidden) display(notice, "This file has moved since the report was written, or the browser cannot show its format.");
+}
+
+video.onerror = () => failed(video);
+photo.onerror = () => failed(photo);
+video.onloadedmetadata = () => video.videoWidth || failed(video);
+video.ontimeupdate = () => {
+  const within = video.currentTime >= playing.first && video.currentTime <= playing.last;
+  const mark = within ? `M${place(playing, video.currentTime)} 0v1` : "";
+  for (const head of document.querySelectorAll(".playhead")) head.setAttribute("d", mark);
+};
+byId("filter").oninput = draw;
+
+const count = (kind) => people.filter((person) => person.kind === kind).length;
+byId("summary").append(sources.length === 1 ? text(sources[0].name) : counted(sources.length, "source"), " · ", [
+  counted(count("named"), "person named", "people named"),
+  count("group") > 0 && counted(count("group"), "unknown group"),
+  counted(people.reduce((sum, person) => sum + person.appearances.length, 0), "appearance"),
+].filter(Boolean).join(" · "));
+draw();

@@ -1,0 +1,151 @@
+"""One self-contained web page of who is on screen, and when."""
+
+import base64
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from vfr.media.files import Source
+from vfr.media.sources import kind
+from vfr.reports.cast import Member, cast, hue, portrait_jpeg
+from vfr.reports.targets import PAGES, suffix_of, writing
+from vfr.reports.terminal import plain
+
+if TYPE_CHECKING:
+    from vfr.pipeline.gallery import Gallery
+    from vfr.pipeline.results import Appearance
+    from vfr.store.records import Sample
+
+_MOST_THUMBNAILS, _THUMBNAIL = 4000, 96
+
+
+def write_report(
+    appearances: Iterable["Appearance"], target: Source, gallery: "Gallery | None" = None
+) -> None:
+    """Write a page with each person's timeline, screen time and faces. A click plays the video from there.
+
+    The page links to its sources by relative paths and fetches nothing. It holds faces, so a new file can be
+    read by its owner alone.
+
+    Args:
+        appearances: From `cluster`, or from `identify`, whose unknown faces then share one row.
+        gallery: The one that gave the names. With it, the page shows the exemplar that each name matched.
+    """
+    suffix_of(target, PAGES)
+    appearances = list(appearances)
+    sources = {source: number for number, source in enumerate(dict.fromkeys(a.source for a in appearances))}
+    inputs: list[Source] = [*sources, *([gallery.path] if gallery is not None and gallery.path else [])]
+    with writing(target, inputs, private=True) as temporary:
+        content = _Content(sources, gallery)
+        people = content.people(appearances)
+        links = [_source(source, Path(target).parent) for source in sources]
+        data = {
+            "sources": links,
+            "people": people,
+            "pictures": content.pictures,
+            "exemplars": content.exemplars,
+        }
+        temporary.write_bytes(_page(data).encode())
+
+
+class _Content:
+    def __init__(self, sources: dict[str, int], gallery: "Gallery | None") -> None:
+        self.pictures: list[str] = []
+        self.exemplars: dict[int, dict[str, Any]] = {}
+        self._sources, self._gallery = sources, gallery
+
+    def people(self, appearances: list["Appearance"]) -> list[dict[str, Any]]:
+        groups = cast(appearances, lambda one: one.group)
+        names = {group.appearances[0].group: group.name for group in groups}
+        sizes = {group.appearances[0].group: len(group.appearances) for group in groups}
+
+        def row(one: "Appearance") -> tuple[str, str | int | None]:
+            if one.name:
+                return "named", one.name
+            # A poor face that joined nobody is no group worth a row.
+            lone = one.group is None or (one.status == "unclear" and sizes[one.group] == 1)
+            return (one.status, None) if lone else ("group", one.group)
+
+        members = sorted(cast(appearances, row), key=lambda member: member.name is None)
+        people = []
+        for member, share in zip(members, _shares(members), strict=True):
+            section, label = row(member.appearances[0])
+            like = names[label] if isinstance(label, int) else None
+            people.append(
+                {
+                    "kind": section,
+                    "label": plain(label) if isinstance(label, str) else label,
+                    "hue": hue(member.name) if member.name else None,
+                    "like": like and plain(like),
+                    "seconds": round(member.screen_time, 2),
+                    **self._appearances(member, share),
+                }
+            )
+        return people
+
+    def _appearances(self, member: Member, share: int) -> dict[str, Any]:
+        pictured = {id(one): self._pictures(one) for one in member.sampled(share)}
+        ordered = sorted(member.appearances, key=lambda one: (self._sources[one.source], one.start))
+        return {
+            "best": next(iter(pictured.values()), ()),
+            "appearances": [
+                (self._sources[one.source], one.start, one.end, one.confidence, *pictured.get(id(one), ()))
+                for one in ordered
+            ],
+        }
+
+    def _pictures(self, appearance: "Appearance") -> tuple[int, int | None]:
+        """The number of its thumbnail, and the id of the exemplar that it matched."""
+        assert appearance.best
+        exemplar = None if self._gallery is None else self._gallery.matched_exemplar(appearance)
+        if exemplar and exemplar.id not in self.exemplars:
+            # The folders that a gallery was made from are not the reader's business.
+            source = plain(Path(exemplar.source).name)
+            self.exemplars[exemplar.id] = {"picture": self._picture(exemplar.sample), "source": source}
+        return self._picture(appearance.best), exemplar.id if exemplar else None
+
+    def _picture(self, sample: "Sample") -> int:
+        self.pictures.append(base64.b64encode(portrait_jpeg(sample, _THUMBNAIL)).decode())
+        return len(self.pictures) - 1
+
+
+def _shares(members: list[Member]) -> list[int]:
+    """How many thumbnails each gets: one for everyone, then a second, and so on while they last."""
+    shares, left = [0] * len(members), _MOST_THUMBNAILS
+    wanting = list(range(len(members)))
+    while wanting := [at for at in wanting if shares[at] < len(members[at].appearances)][:left]:
+        for at in wanting:
+            shares[at] += 1
+        left -= len(wanting)
+    return shares
+
+
+def _source(source: str, folder: Path) -> dict[str, Any]:
+    found = kind(source)
+    link = None
+    if found != "live":
+        try:
+            link = "./" + quote(os.fsencode(os.path.relpath(source, folder).replace(os.sep, "/")))
+        except ValueError:  # on another Windows drive
+            link = Path(source).absolute().as_uri()
+    return {"name": plain(source), "link": link, "photo": found == "photo"}
+
+
+def _page(data: dict[str, Any]) -> str:
+    frame, style, script = (
+        files("vfr.reports").joinpath(f"page.{part}").read_text("utf-8") for part in ("html", "css", "js")
+    )
+    style_hash, script_hash = (
+        base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (style, script)
+    )
+    # With no "<" in it, nothing in the data can end its element.
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return Template(frame).substitute(
+        style=style, script=script, style_hash=style_hash, script_hash=script_hash, data=text
+    )

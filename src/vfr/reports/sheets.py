@@ -1,0 +1,100 @@
+"""Contact sheets: of the groups that `cluster` found, and of a person's exemplars."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil, sqrt
+from typing import TYPE_CHECKING, NamedTuple
+
+from PIL import Image, ImageDraw
+
+from vfr.errors import UsageError
+from vfr.media.files import Source
+from vfr.reports.cast import cast, portrait
+from vfr.reports.lettering import check_letters, fitted, load_font
+from vfr.reports.targets import PICTURES, suffix_of, writing
+from vfr.reports.terminal import clock, counted
+
+if TYPE_CHECKING:
+    from vfr.pipeline.gallery import Gallery
+    from vfr.pipeline.results import Appearance
+    from vfr.store.records import Sample
+
+_MOST_GROUPS, _FACES_A_GROUP, _MOST_EXEMPLARS = 300, 5, 1000
+_FACE, _GAP, _LINE = 112, 12, 24
+_PAPER, _CARD, _INK, _FAINT = "#eef0f3", "#ffffff", "#16191f", "#5d6675"
+
+
+class _Card(NamedTuple):
+    title: str
+    detail: str
+    samples: Sequence["Sample"]
+
+
+def contact_sheet(appearances: Iterable["Appearance"], target: Source, *, font: Source | None = None) -> None:
+    """Draw the groups from `cluster`, each with its number, name, screen time and up to five faces.
+
+    It holds the first 300 groups, which have the most screen time, and says how many it left out.
+    """
+    appearances = list(appearances)
+    if any(one.group is None for one in appearances):
+        raise UsageError("a contact sheet shows groups; pass the appearances from `cluster`")
+    groups = sorted(
+        cast(appearances, lambda one: one.group), key=lambda group: group.appearances[0].group or 0
+    )
+    cards = [
+        _Card(
+            f"{group.appearances[0].group}   {group.name or ''}",
+            (f"{clock(group.screen_time)} in " if group.screen_time else "")
+            + counted(len(group.appearances), "appearance"),
+            [one.best for one in group.sampled(_FACES_A_GROUP) if one.best],
+        )
+        for group in groups[:_MOST_GROUPS]
+    ]
+    heading = f"{counted(len(groups), 'group')} in {counted(len(appearances), 'appearance')}"
+    check_letters(load_font(font), (group.name for group in groups[:_MOST_GROUPS] if group.name))
+    across = max(3, *(len(card.samples) for card in cards), 0)
+    _draw(heading, cards, len(groups), across, target, {one.source for one in appearances}, font)
+
+
+def exemplar_sheet(gallery: "Gallery", name: str, target: Source, *, font: Source | None = None) -> None:
+    """Draw a person's first 1,000 exemplars and refusals, each with the id that `Gallery.drop` takes."""
+    exemplars = gallery.exemplars(name)
+    cards = [
+        _Card(str(one.id), "refusal" if one.refused else f"quality {one.sample.quality:.2f}", [one.sample])
+        for one in exemplars[:_MOST_EXEMPLARS]
+    ]
+    check_letters(load_font(font), [name])
+    inputs: list[Source] = [*{one.source for one in exemplars}, *([gallery.path] if gallery.path else [])]
+    _draw(name, cards, len(exemplars), 1, target, inputs, font)
+
+
+def _draw(
+    heading: str,
+    cards: list[_Card],
+    total: int,
+    faces_across: int,
+    target: Source,
+    inputs: Iterable[Source],
+    font: Source | None,
+) -> None:
+    suffix_of(target, PICTURES)
+    large, small = load_font(font, 19), load_font(font, 14)
+    inner = faces_across * (_FACE + 2) - 2
+    width, height = inner + 2 * _GAP, _FACE + 2 * _LINE + 2 * _GAP
+    columns = max(min(ceil(sqrt(len(cards) * height / width)), 3000 // width), ceil(400 / width))
+    top = _LINE + 2 * _GAP
+    size = _GAP + columns * (width + _GAP), top + ceil(len(cards) / columns) * (height + _GAP)
+    sheet = Image.new("RGB", size, _PAPER)
+    pen = ImageDraw.Draw(sheet)
+    if total > len(cards):
+        heading += f"; the first {len(cards):,} are shown"
+    pen.text((_GAP, _GAP), fitted(heading, large, size[0] - 2 * _GAP), _INK, large)
+    for place, card in enumerate(cards):
+        x, y = _GAP + place % columns * (width + _GAP), top + place // columns * (height + _GAP)
+        pen.rounded_rectangle((x, y, x + width - 1, y + height - 1), 8, _CARD)
+        x, y = x + _GAP, y + _GAP
+        pen.text((x, y - 2), fitted(card.title, large, inner), _INK, large)
+        pen.text((x, y + _LINE), card.detail, _FAINT, small)
+        for column, sample in enumerate(card.samples):
+            sheet.paste(portrait(sample, _FACE), (x + column * (_FACE + 2), y + 2 * _LINE))
+    with writing(target, inputs, private=True) as temporary:
+        sheet.save(temporary, quality=90, compress_level=3)

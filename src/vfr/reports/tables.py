@@ -1,0 +1,42 @@
+"""Appearances as CSV and JSON Lines."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable
+from itertools import chain
+from typing import IO, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vfr.pipeline.results import Appearance
+
+_COLUMNS = ("source", "track", "status", "name", "start", "end", "confidence")
+_BOX_COLUMNS = ("time", "x0", "y0", "x1", "y1")
+# Spreadsheets in many countries split at semicolons, so a cell can also begin inside a field.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
+
+
+def write_json_lines(appearances: Iterable["Appearance"], file: IO[str]) -> None:
+    file.writelines(json.dumps(appearance.to_dict()) + "\n" for appearance in appearances)
+
+
+def write_csv(appearances: Iterable["Appearance"], file: IO[str]) -> None:
+    """A row for each appearance or, if they have boxes, for each box."""
+    records = (appearance.to_dict() for appearance in appearances)
+    first = next(records, {})
+    columns = (*_COLUMNS, "group") if "group" in first else _COLUMNS
+    boxes = "boxes" in first
+    # Without this mark, Excel does not read the file as UTF-8.
+    file.write("\ufeff")
+    writer = csv.writer(file)
+    writer.writerow(columns + _BOX_COLUMNS if boxes else columns)
+    for record in chain([first] if first else [], records):
+        row = [_cell(record.get(column)) for column in columns]
+        if boxes:
+            writer.writerows(row + box for box in record.get("boxes", [[""] * len(_BOX_COLUMNS)]))
+        else:
+            writer.writerow(row)
+
+
+def _cell(value: object) -> object:
+    return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value
