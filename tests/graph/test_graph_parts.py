@@ -117,6 +117,13 @@ def test_a_graph_matches_itself_and_its_parts_but_no_other():
     assert other < 0.4
 
 
+def test_long_descriptors_overflow_nothing():
+    face = random_graph(0)
+    long = graph.build_graph(face.points, face.descriptors * 1000)
+    moved = graph.build_graph(long.points + 3, long.descriptors)
+    assert graph.ModelSet([moved]).match(long)[0] == pytest.approx(1e6)
+
+
 def test_matching_follows_a_deformation_along_edges():
     def similarity(edge_length):
         face = random_graph(0, edge_length=edge_length)

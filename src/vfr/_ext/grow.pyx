@@ -109,7 +109,7 @@ cdef inline float walk(
             partner = v if score > best else partner
             best = max(best, score)
         total += best
-        weight = <int>(best * STEPS)
+        weight = <int>(min(best, 1) * STEPS)
         pulls[u] = weight
         pull_x[u] = weight * (large.points[2 * partner] - small.points[2 * u])
         pull_y[u] = weight * (large.points[2 * partner + 1] - small.points[2 * u + 1])

@@ -19,7 +19,7 @@ def _walk(small: _Graph, large: _Graph, reach: int, stiffness: float) -> float:
         pairs = other_descriptors @ descriptors[u] - stiffness * np.sum(errors**2, axis=1)
         pairs[np.abs(errors).max(axis=1) > reach] = 0
         scores[u] = max(pairs.max(), 0)
-        weights[u], moves[u] = int(scores[u] * STEPS), other_points[pairs.argmax()] - point
+        weights[u], moves[u] = int(min(scores[u], 1) * STEPS), other_points[pairs.argmax()] - point
     return float(scores.mean())
 
 
