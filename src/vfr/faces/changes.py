@@ -25,14 +25,13 @@ class Changes:
         """A face was lost here, so the place is worth a search even if it looks as it once did."""
         self._vacated.append(box)
 
-    def take(self, frame: Frame, followed: list[Box]) -> list[Box]:
-        """The regions to search now. Changes inside the `followed` faces do not count."""
+    def take(self, frame: Frame, followed: list[Box]) -> list[Box] | None:
+        """The regions to search now, or None for a first search. Changes in `followed` faces do not count."""
         now = frame.grey(None, (ceil(frame.width / _CELL), ceil(frame.height / _CELL)))
         vacated, self._vacated = self._vacated, []
-        whole: list[Box] = [(0, 0, frame.width, frame.height)]
         if self._searched is None or self._searched.shape != now.shape:
             self._searched = now
-            return whole
+            return None
         changed = cv2.absdiff(now, self._searched) > _CHANGED_SHADES
         for box in vacated:
             changed[_cells(box)] = True
@@ -45,7 +44,7 @@ class Changes:
         patches = cv2.connectedComponentsWithStats(widened)[2][1:, :4]
         if (patches[:, 2:] + _OVERHEAD_CELLS).prod(axis=1).sum() > changed.size:
             self._searched = now
-            return whole
+            return [(0, 0, frame.width, frame.height)]
         return [
             (x, y, min(x + width, frame.width), min(y + height, frame.height))
             for x, y, width, height in (patches * _CELL).tolist()

@@ -45,7 +45,7 @@ class Detector(Protocol):
     """Whether the faces come from a caller, whose word on them is final."""
 
     def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
-        """Likely faces of any size, from a small copy of the frame. It may keep to `regions`."""
+        """Likely faces of any size. With `regions`, what changed in a video, the search may be lighter."""
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
         """The face at about this place and size. `exact` spends more, for landmarks that are fit to align."""

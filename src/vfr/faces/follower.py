@@ -35,7 +35,7 @@ class Step(Enum):
 class Follower:
     def __init__(self, frame: Frame, face: Detection, detector: Detector) -> None:
         self._carrier = IncrementalTracker(frame.grey, face.box) if detector.frontal_only else None
-        self._detected = frame.time
+        self._detected, self._scene = frame.time, frame
         self._anchor(frame, face)
 
     def _anchor(self, frame: Frame, face: Detection) -> None:
@@ -66,8 +66,9 @@ class Follower:
         """Move to `frame`, avoiding the boxes of other faces. `upheaval` says that it may start a shot."""
         likeness, box = located
         jumped = likeness < self._likeness - _JUMP
-        if (jumped or upheaval) and patches.is_cut(self.frame, frame, self.box):
+        if (jumped or upheaval) and patches.is_cut(self._scene, frame, self.box):
             return Step.CUT
+        self._scene = frame
         face = None
         if likeness < _STEADY or detector.given:
             face = detector.near(frame, box if likeness > _CARRIED else self.box)

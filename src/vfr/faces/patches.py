@@ -9,7 +9,7 @@ from vfr.faces.geometry import Box, moved, side, square
 from vfr.media.frame import Frame
 
 _PATCH, _SLACK, _PATCH_SCALE = 32, 4, 1.1
-_CELLS, _SURROUNDINGS_SCALE = 12, 4
+_CELLS, _HEAD_SCALE, _SURROUNDINGS_SCALE = 12, 1.7, 4
 _CHANGED_SHADES = 16
 
 
@@ -41,4 +41,9 @@ def is_cut(before: Frame, after: Frame, box: Box) -> bool:
     if region[0] >= region[2] or region[1] >= region[3]:
         return True
     cells = _CELLS, _CELLS
-    return changed_share(before.grey(region, cells), after.grey(region, cells)) > 0.55
+    changed = cv2.absdiff(before.rgb(region, cells), after.rgb(region, cells)).max(axis=2) > _CHANGED_SHADES
+    head, middles = square(box, _HEAD_SCALE), (np.arange(_CELLS) + 0.5) / _CELLS
+    x, y = (region[axis] + middles * (region[axis + 2] - region[axis]) for axis in (0, 1))
+    around = ~(((head[1] < y) & (y < head[3]))[:, None] & (head[0] < x) & (x < head[2]))
+    # A close-up has nothing around it.
+    return bool(changed[around if around.mean() > 0.2 else ...].mean() > 0.6)

@@ -169,7 +169,7 @@ class Tracker:
         frame, detector = now.frame, given or self._detector
         self._searched, self._search_due = frame.time, inf
         regions = None if given else self._changes.take(frame, now.taken)
-        if not (given or regions):
+        if regions == []:
             return
         for face in confirmed(detector, frame, detector.search(frame, regions), now.taken):
             if len(self._tracks) < MOST_FACES:
@@ -231,6 +231,7 @@ def _may_continue(lost: _Track, new: _Track) -> bool:
         not lost.seen
         and lost.cut_at == inf
         and new.start > lost.end - 2 * INTERVAL
-        and 0.6 < side(after) / side(before) < 1 / 0.6
-        and dist(centre(before), centre(after)) < side(before) * (1 + 2 * max(new.start - lost.end, 0))
+        and 0.5 < side(after) / side(before) < 2
+        and dist(centre(before), centre(after))
+        < max(side(before), side(after)) * (1 + 2 * max(new.start - lost.end, 0))
     )

@@ -34,7 +34,7 @@ class YuNet:
 
     def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
         width, height = frame.width, frame.height
-        scale = max(_SEARCH_SCALE, min(1, _SMALL_FRAME / (width * height) ** 0.5))
+        scale = max(_SEARCH_SCALE if regions else 1, min(1, _SMALL_FRAME / (width * height) ** 0.5))
         scale = min(scale, (_MOST_PIXELS / (width * height)) ** 0.5)
         faces = []
         for region in regions or [(0, 0, width, height)]:

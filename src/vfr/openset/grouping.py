@@ -1,8 +1,8 @@
-"""Group faces by person: average linkage, in memory that grows only with their number."""
+"""Group faces by person: bottom-up, in memory that grows only with their number."""
 
 import numpy as np
 
-from vfr.arrays import Floats, Indices
+from vfr.arrays import Floats, Indices, unit
 from vfr.openset.calibration import Calibration, threshold
 from vfr.openset.profiles import Profiles
 
@@ -45,15 +45,14 @@ def overlapping(spans: list[tuple[float, float]]) -> Indices:
 
 
 class _Groups:
-    """A group bears the number of one of its rows. The mean of its signatures gives its average linkage."""
+    """A group bears the number of one of its rows, and is compared as a person is: by its pooled profile."""
 
     def __init__(self, calibration: Calibration, faces: Profiles, apart: Indices, known: Indices) -> None:
         self._calibration, self._apart, self._known = calibration, apart, known >= 0
-        self._means = np.column_stack([faces.quality, faces.looks, faces.signatures]).astype(np.float32)
-        self._weights = faces.quality.astype(np.float64)
+        self._weights, self._sums = faces.quality.copy(), faces.signatures * faces.quality[:, None]
+        self._pooled = Profiles(faces.signatures.copy(), faces.quality.copy(), faces.looks.copy())
         self._best = np.full(len(faces), np.inf)
         self._parents = np.arange(len(faces))
-        self.labels = np.arange(len(faces))
         first: dict[int, int] = {}
         for row in np.flatnonzero(self._known).tolist():
             if (keeper := first.setdefault(int(known[row]), row)) != row:
@@ -66,18 +65,17 @@ class _Groups:
     def merge(self, bound: float) -> None:
         """Each round finds every group's nearest, and joins the pairs from the closest down."""
         while True:
-            # A merger is never nearer than the nearer of its parts, so a group without a match stays so.
-            active = self.alive()
-            active = active[self._best[active] >= bound]
-            if len(active) < 2:
+            # A group without a match stops looking, but a group that grows can still find it.
+            alive = self.alive()
+            seekers = alive[self._best[alive] >= bound]
+            if not len(seekers):
                 return
             enemies = self._enemies()
-            nearest, similarity = self._nearest(active, enemies)
-            self._best[active] = self._surprise(active, nearest, similarity)
+            nearest, similarity = self._nearest(seekers, alive, enemies)
+            self._best[seekers] = surprise = self._surprise(seekers, nearest, similarity)
             joined = False
-            for row in np.argsort(-similarity, kind="stable").tolist():
-                if self._best[active[row]] >= bound:
-                    joined |= self._try(self._root(active[row]), self._root(nearest[row]), bound, enemies)
+            for row in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise >= bound)].tolist():
+                joined |= self._try(self._root(seekers[row]), self._root(nearest[row]), bound, enemies)
             if not joined:
                 return
             while ((roots := self._parents[self._parents]) != self._parents).any():
@@ -91,26 +89,27 @@ class _Groups:
             enemies.setdefault(b, set()).add(a)
         return enemies
 
-    def _nearest(self, active: Indices, enemies: dict[int, set[int]]) -> tuple[Indices, Floats]:
-        signatures, known = np.ascontiguousarray(self._means[active, 2:]), np.flatnonzero(self._known[active])
-        column = dict(zip(active.tolist(), range(len(active)), strict=True))
-        nearest, similarity = np.empty(len(active), np.intp), np.empty(len(active), np.float32)
-        step = max(_BLOCK // len(active), 1)
-        for first in range(0, len(active), step):
-            block = signatures[first : first + step] @ signatures.T
-            for scores, label in zip(block, active[first : first + step].tolist(), strict=True):
-                scores[
-                    [column[other] for other in (label, *enemies.get(label, ())) if other in column]
-                ] = -np.inf
+    def _nearest(
+        self, seekers: Indices, alive: Indices, enemies: dict[int, set[int]]
+    ) -> tuple[Indices, Floats]:
+        signatures, known = self._pooled.signatures[alive], np.flatnonzero(self._known[alive])
+        column = dict(zip(alive.tolist(), range(len(alive)), strict=True))
+        nearest, similarity = np.empty(len(seekers), np.intp), np.empty(len(seekers), np.float32)
+        step = max(_BLOCK // len(alive), 1)
+        for first in range(0, len(seekers), step):
+            some = seekers[first : first + step]
+            block = self._pooled.signatures[some] @ signatures.T
+            for scores, label in zip(block, some.tolist(), strict=True):
+                scores[[column[other] for other in (label, *enemies.get(label, ()))]] = -np.inf
                 if self._known[label]:
                     scores[known] = -np.inf
             nearest[first : first + step] = best = block.argmax(axis=1)
             similarity[first : first + step] = block[np.arange(len(block)), best]
-        return active[nearest], similarity
+        return alive[nearest], similarity
 
     def _surprise(self, a: Indices | int, b: Indices | int, similarity: Floats) -> Floats:
-        means = self._means
-        return self._calibration.surprise(similarity, means[a, 0], means[a, 1], means[b, 0], means[b, 1])
+        quality, looks = self._pooled.quality, self._pooled.looks
+        return self._calibration.surprise(similarity, quality[a], looks[a], quality[b], looks[b])
 
     def _try(self, a: int, b: int, bound: float, enemies: dict[int, set[int]]) -> bool:
         if a == b or (self._known[a] and self._known[b]):
@@ -119,15 +118,19 @@ class _Groups:
             a, b = b, a
         if any(self._root(other) == a for other in enemies.get(b, ())):
             return False
-        if self._surprise(a, b, self._means[a, 2:] @ self._means[b, 2:]) < bound:
+        if self._surprise(a, b, self._pooled.signatures[a] @ self._pooled.signatures[b]) < bound:
             return False
         self._join(a, b)
         enemies.setdefault(a, set()).update(enemies.pop(b, ()))
         return True
 
     def _join(self, a: int, b: int) -> None:
-        self._weights[a] += self._weights[b]
-        self._means[a] += (self._means[b] - self._means[a]) * (self._weights[b] / self._weights[a])
+        pooled, weights = self._pooled, self._weights
+        weights[a] += weights[b]
+        self._sums[a] += self._sums[b]
+        pooled.signatures[a] = unit(self._sums[a])
+        pooled.quality[a] += (pooled.quality[b] - pooled.quality[a]) * weights[b] / weights[a]
+        pooled.looks[a] += pooled.looks[b]
         self._known[a] |= self._known[b]
         self._parents[b], self._best[a] = a, np.inf
 

@@ -15,7 +15,7 @@ from vfr.pipeline.batch import OnError, PathLike, Progress, Sources, failures, l
 from vfr.pipeline.gallery import Gallery, state_of
 from vfr.pipeline.results import Appearance
 from vfr.pipeline.scan import scan
-from vfr.pipeline.scanner import Scanner, three_looks
+from vfr.pipeline.scanner import Scanner, thorough
 from vfr.store.index import IndexStore, Key
 from vfr.threads import limited_blas
 
@@ -50,7 +50,7 @@ def cluster(
     appearances: list[Appearance] = []
     profiles, keys = [toolkit.profiles([])], []
     with failures(on_error) as fail:
-        scanner = Scanner(toolkit, three_looks, start, end, boxes)
+        scanner = Scanner(toolkit, thorough, start, end, boxes)
         for source, traces in scan(
             scanner,
             listed(sources),

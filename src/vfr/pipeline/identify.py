@@ -19,7 +19,7 @@ from vfr.pipeline.gallery import Gallery, state_of
 from vfr.pipeline.recogniser import Recogniser
 from vfr.pipeline.results import Appearance
 from vfr.pipeline.scan import scan
-from vfr.pipeline.scanner import Scanner, three_looks
+from vfr.pipeline.scanner import Scanner, thorough
 from vfr.store.index import IndexStore, Wanted
 from vfr.store.records import clean_name
 
@@ -61,7 +61,7 @@ def identify(
     names = (
         None if only is None else {clean_name(name) for name in ([only] if isinstance(only, str) else only)}
     )
-    appetite = three_looks if index else partial(recogniser.appetite, false_name_rate)
+    appetite = thorough if index else partial(recogniser.appetite, false_name_rate)
     scanner = Scanner(recogniser.toolkit, appetite, start, end, boxes)
     wanted = _wanted(recogniser, names, false_name_rate) if names else None
     found, path = listed(sources), index or checkpoint

@@ -16,10 +16,10 @@ from vfr.pipeline.toolkit import Toolkit
 from vfr.store.gallery import Contents
 from vfr.store.records import Faces, Trace
 
-_MOST_LOOKS = 5
-_LOOK_EVERY = 0.35
-# More looks seldom change a track that three strangers in ten would equal, or one this far inside the bound.
-_HOPELESS, _SAFE_MARGIN = 0.3, 20
+_LOOK_EVERY = 0.25
+# How many looks a track gets, by how many times too high its chance of being a stranger's is. More looks
+# seldom change one that is far inside the bound, or that three strangers in ten would equal.
+_LOOKS = ((0.05, 1), (1, 3), (5, 8), (33, 3))
 
 
 class Recogniser:
@@ -44,12 +44,12 @@ class Recogniser:
 
     def appetite(self, rate: float, trace: Trace) -> float:
         """Stop early on the clear ones, strangers included, and spend on the doubtful."""
-        if len(trace.samples) >= _MOST_LOOKS or trace.best.quality < POOR / 2:
+        if trace.best.quality < POOR / 2:
             return inf
         (verdict,) = self.judge.verdicts(self.toolkit.profiles([trace.samples]), rate)
-        if verdict.chance * _SAFE_MARGIN < rate * DIRECT_SHARE:
-            return inf
-        return _LOOK_EVERY * len(trace.samples) if verdict.chance < max(_HOPELESS, rate) else inf
+        excess = verdict.chance / (rate * DIRECT_SHARE)
+        looks = next((looks for bound, looks in _LOOKS if excess < bound), 1)
+        return _LOOK_EVERY * min(len(trace.samples), 3) if len(trace.samples) < looks else inf
 
     def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:
         """Judge traces of one source together."""

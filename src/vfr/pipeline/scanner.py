@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from math import inf
 
 from vfr.errors import MediaError, UsageError, VfrError
+from vfr.openset.decision import POOR
 from vfr.pipeline.batch import Crew
 from vfr.pipeline.toolkit import Toolkit
 from vfr.pipeline.watcher import Appetite, Watcher
 from vfr.store.records import Trace
 
 
-def three_looks(trace: Trace) -> float:
-    """The appetite when it is not known who will be sought: three looks give nearly all that a track has."""
-    return 0.5 * len(trace.samples) if len(trace.samples) < 3 else inf
+def thorough(trace: Trace) -> float:
+    """The appetite when it is not known who will be sought. A few looks give nearly all that a track has."""
+    looks = len(trace.samples)
+    return 0.2 * looks if looks < 6 and trace.best.quality >= POOR / 2 else inf
 
 
 @dataclass

@@ -33,6 +33,7 @@ _UNCHANGED = 0.97
 _CHECKS = ((0.55, 0.5), (0.78, 3.0), (0.92, 8.0))
 _SAME_PERSON = 2.6
 _PROVES_NOTHING = 0.3
+_OBSCURED = 0.04
 # A face that was poor is described again once it promises this much more.
 _GOOD, _BETTER = 0.6, 1.3
 
@@ -49,6 +50,8 @@ class _Study:
     """Of the sightings since the last look."""
     promise: float = 0
     """Of the best sighting that has been described."""
+    score: float = 0
+    """The detector's, at the last look."""
     doubt: tuple[float, float] | None = None
     patch: Pixels | None = None
     drift: list[tuple[float, float]] = field(default_factory=list)
@@ -81,7 +84,7 @@ class Watcher:
         pictures: bool = False,
     ) -> None:
         self._toolkit, self._appetite, self._boxes, self._pictures = toolkit, appetite, boxes, pictures
-        self._patience = 0 if live else _PATIENCE
+        self._patience, self._live = 0 if live else _PATIENCE, live
         self._tracker = Tracker(toolkit.detector, live=live)
         self._studies: dict[int, _Study] = {}
         self._numbers = count(1)
@@ -172,28 +175,39 @@ class Watcher:
         return is_new or patches.find(study.patch, frame, face.box)[0] < _UNCHANGED
 
     def _close(self, study: _Study, end: float) -> None:
-        if (
-            study.doubt
-            or study.patch is None
-            or study.needs_check(end - study.since, _CHECKS[:1])
-            or study.improved()
-        ):
-            self._look(study)
-        if study.wait < _STALE and (study.best or len(study.trace.samples) == 1):
-            self._look(study)
+        if study.doubt and end - study.doubt[1] < _PATIENCE:
+            # What came after the doubt was too brief to report alone, as when a face is being covered.
+            sample = self._toolkit.sample(*(study.best or study.latest))
+            if self._parting(study, sample):
+                end = study.doubt[0]
+                study.trace.boxes = [entry for entry in study.trace.boxes if entry[0] < end]
+        else:
+            changed = (
+                study.patch is None or study.needs_check(end - study.since, _CHECKS[:1]) or study.improved()
+            )
+            if study.doubt or changed:
+                self._look(study, may_wait=False)
+            if study.wait < _STALE and (study.best or len(study.trace.samples) == 1):
+                self._look(study)
         study.trace.end = end
         self._done.append(study.trace)
 
-    def _look(self, study: _Study) -> None:
+    def _look(self, study: _Study, *, may_wait: bool = True) -> None:
         frame, face = study.best or study.latest
         if study.likeness < _CHECKS[1][0] and frame.time < study.drift[-1][0] - _PATIENCE and not study.doubt:
             # After a change, only a sighting from after it shows who is there now.
             frame, face = study.latest
         sample = self._toolkit.sample(frame, face, mirrored=len(study.trace.samples) % 2 == 1)
         if study.trace.samples and (gap := self._parting(study, sample)):
+            obscured = face.score < study.score - _OBSCURED and frame.time < gap[0] + _STALE
+            if study.doubt and obscured and may_wait and not self._live:
+                # Half a face matches nobody. Whose it is will show when it is clear again.
+                study.since, study.best = study.latest[0].time, None
+                return
             self._split(study, *gap)
         self._keep(study.trace, sample, prominence(face.box, frame.width, frame.height))
-        study.promise, study.patch = max(study.promise, promise(face)), patches.face_patch(frame, face.box)
+        study.promise, study.score = max(study.promise, promise(face)), face.score
+        study.patch = patches.face_patch(frame, face.box)
         study.since, study.best, study.doubt, study.drift = study.latest[0].time, None, None, []
         study.wait = self._appetite(study.trace)
 
