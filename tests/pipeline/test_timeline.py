@@ -149,7 +149,7 @@ def test_no_face_no_appearance(timeline):
 def test_results_do_not_depend_on_threads_or_company(both, tmp_path):
     def picture(time):
         return scene(
-            swaying(HOPPER, time, 170), *[swaying(COLLINS, time, 470)] * (time > 0.7), background=int(time)
+            swaying(HOPPER, time, 170), *[swaying(COLLINS, time, 470)] * (time > 0.4), background=int(time)
         )
 
     clips = [write_clip(tmp_path / f"{name}.mp4", picture, 2) for name in "ab"]

@@ -22,7 +22,7 @@ _LONGER, _MORE_PROMINENT = 1.25, 1.3
 _MOST_SUBJECTS = 12
 _AROUND_A_MOMENT = 4.0
 _SAME_BY_CHANCE = 0.002
-_STRANGER = 1.5
+_UNLIKE = 2.0
 
 
 @dataclass(eq=False)
@@ -109,7 +109,7 @@ def choose(
         best = among.max(axis=1)
         agreed = np.count_nonzero(best[: len(chosen)] >= threshold(_SAME_BY_CHANCE)) > len(chosen) / 2
         for row, source in enumerate(list(chosen)):
-            if agreed and best[row] < _STRANGER and profiles.quality[rows[row]] > 0.5:
+            if agreed and best[row] < _UNLIKE and profiles.quality[rows[row]] > 0.5:
                 del chosen[source]
                 errors.append(
                     EnrolmentError(
@@ -117,7 +117,7 @@ def choose(
                         "if it is the same person, enrol it on its own"
                     )
                 )
-            elif best[row] < threshold(10 * _SAME_BY_CHANCE):
+            elif best[row] < _UNLIKE:
                 notes.append(f"{source}: does not look like this person's other sources")
     return chosen, errors, notes
 
