@@ -44,10 +44,10 @@ class Member:
         pictured = [one for one in self.appearances if one.thumbnail]
         if not (pictured and count):
             return []
-        best = max(pictured, key=lambda one: one.best.quality if one.best else 0)
-        others = [one for one in pictured if one is not best]
-        count = min(count - 1, len(others))
-        return [best, *(others[place * len(others) // count] for place in range(count))]
+        qualities = [one.best.quality if one.best else 0 for one in pictured]
+        best = pictured.pop(qualities.index(max(qualities)))
+        count = min(count - 1, len(pictured))
+        return [best, *(pictured[place * len(pictured) // count] for place in range(count))]
 
 
 def cast(appearances: Iterable["Appearance"], key: Callable[["Appearance"], Hashable]) -> list[Member]:

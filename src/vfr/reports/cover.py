@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,26 +11,27 @@ from vfr.arrays import Floats, Pixels
 from vfr.faces import patches
 from vfr.faces.geometry import Box, cover, overlap
 from vfr.media.frame import Frame
-from vfr.reports.paths import Stage, box_at, on_screen
+from vfr.reports.paths import Stage, box_at, since_sighting
 
 if TYPE_CHECKING:
     from vfr.pipeline.results import Appearance
 
 SLACK = 0.15
-"""Seconds by which an appearance's start and end may be wrong."""
+"""Seconds for which a track's box can stand for a frame that the tracker skipped."""
 
 # A face is hidden for this long, and for at least this many frames, before and after each sighting.
 _BRIDGE, _BRIDGE_FRAMES = 0.3, 2
 # Of a face's size, on each side; the growth is for each second from the sighting, as the face may move.
-_PADDING, _GROWTH = 0.3, 0.5
+_PADDING, _GROWTH = 0.25, 0.5
 # From one frame to the next, another face in the same place stays below this correlation.
 _SAME_FACE = 0.8
 # The recogniser may not have looked at a shorter stretch.
 _SHORTEST_RUN = 0.35
 _SAME_BOX = 0.45
+_OVERVIEW, _UPHEAVAL = (16, 12), 0.3
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Run:
     """Frames in a row in which a kept person's track shows one face, without a cut or a jump."""
 
@@ -42,19 +43,15 @@ class _Run:
     proved: bool = False
 
 
-@dataclass
-class _Following:
-    run: _Run
-    box: Box
-    patch: Pixels
-
-
 @dataclass(slots=True)
 class _Findings:
-    hidden: Floats
-    """A box a row."""
-    kept: list[tuple[_Run, Box, Floats]] = field(default_factory=list)
-    """Each face that may be kept, and the boxes that hide it if its run is not proved."""
+    boxes: Floats
+    claims: list[tuple[_Run, int]]
+    """The rows of `boxes` that show a kept person, if the run is proved."""
+    upheaval: bool
+    """Whether much of the picture changed with this frame."""
+    new_faces: bool
+    """Whether all faces changed too. A change of light leaves their correlation high."""
 
 
 class Cover:
@@ -64,59 +61,65 @@ class Cover:
         self.times: list[float] = []
         self._stage, self._keep = stage, keep
         self._findings: list[_Findings] = []
-        self._following: dict[int, _Following] = {}
-        self._previous: Frame | None = None
+        self._following: dict[int, tuple[_Run, Box, Pixels]] = {}
+        self._previous: tuple[Frame, Pixels] | None = None
 
     def add(self, frame: Frame, searches: list[list[Box]]) -> None:
-        hidden, kept, following = [], [], {}
+        boxes = [box for faces in searches for box in faces]
+        claims, following = [], {}
         for one in self._stage.at(frame.time):
-            box, seen = box_at(one, frame.time), on_screen(one, frame.time)
-            own = [box] if seen else []
-            if one.name not in self._keep:
-                hidden += own
+            box, tracked = box_at(one, frame.time), one.boxes[0][0] <= frame.time <= one.boxes[-1][0]
+            if tracked:
+                boxes.append(box)
+            # While the track is lost, someone else may be in its place.
+            if one.name not in self._keep or since_sighting(one, frame.time) > SLACK:
                 continue
             run = self._run(one, frame, box)
-            following[id(one)] = _Following(run, box, patches.face_patch(frame, box))
-            if seen:
+            following[id(one)] = run, box, patches.face_patch(frame, box)
+            if tracked:
+                claims.append((run, len(boxes) - 1))
                 run.since = frame.time if run.since is None else run.since
                 recognised_here = one.best is not None and abs(one.best.time - frame.time) < 1e-3
                 run.proved |= recognised_here or frame.time - run.since >= _SHORTEST_RUN
-            # Each search sees the kept face once at most. Whatever else it sees there is someone else.
-            for faces in searches:
-                nearest = max(faces, key=lambda face: overlap(face, box), default=None)
-                if nearest and overlap(nearest, box) > _SAME_BOX:
-                    faces.remove(nearest)
-                    own.append(nearest)
-            kept.append((run, box, _rows(own)))
-        self._findings.append(_Findings(_rows(hidden + [box for faces in searches for box in faces]), kept))
+            claims += [(run, row) for row in _rows_of(box, searches)]
+        overview = frame.grey(None, _OVERVIEW)
+        rows = np.array(boxes, np.float32).reshape(-1, 4)
+        self._findings.append(_Findings(rows, claims, *self._change(frame, overview, boxes)))
         self.times.append(frame.time)
-        self._following, self._previous = following, frame
+        self._following, self._previous = following, (frame, overview)
 
     def _run(self, appearance: "Appearance", frame: Frame, box: Box) -> _Run:
-        index, before = len(self.times), self._following.get(id(appearance))
-        cut = False
-        if before and self._previous:
-            cut = patches.is_cut(self._previous, frame, before.box)
-            if not cut and patches.find(before.patch, frame, box)[0] >= _SAME_FACE:
-                before.run.last = index
-                return before.run
-            before.run.before_cut = cut
+        index, cut = len(self.times), False
+        if self._previous and id(appearance) in self._following:
+            run, place, patch = self._following[id(appearance)]
+            cut = run.before_cut = patches.is_cut(self._previous[0], frame, place)
+            if not cut and patches.find(patch, frame, box)[0] >= _SAME_FACE:
+                run.last = index
+                return run
         return _Run(index, index, cut)
 
+    def _change(self, frame: Frame, overview: Pixels, boxes: list[Box]) -> tuple[bool, bool]:
+        if self._previous is None or patches.changed_share(self._previous[1], overview) < _UPHEAVAL:
+            return False, False
+        before = self._previous[0]
+        places = boxes + self._findings[-1].boxes.tolist()
+        return True, all(
+            patches.find(patches.face_patch(before, box), frame, box)[0] < _SAME_FACE for box in places
+        )
+
     def boxes(self, index: int) -> Iterator[Box]:
-        """The padded boxes to hide in a frame: its own, and those of the frames around it."""
-        times, now = self.times, self.times[index]
-        first = max(min(bisect_left(times, now - _BRIDGE), index - _BRIDGE_FRAMES), 0)
-        stop = min(max(bisect_right(times, now + _BRIDGE), index + _BRIDGE_FRAMES + 1), len(times))
-        kept = [(run, box) for run, box, _ in self._findings[index].kept if run.proved]
+        """The padded boxes to hide in a frame: its own, and those of the frames around it in its shot."""
+        around, findings = self._around(index), self._findings[index]
+        cuts = [other for other in around if self._starts_shot(other)]
+        first = max([around.start, *(cut for cut in cuts if cut <= index)])
+        stop = min([around.stop, *(cut for cut in cuts if cut > index)])
+        kept = [(run, findings.boxes[row].tolist()) for run, row in findings.claims if run.proved]
         for other in range(first, stop):
             findings = self._findings[other]
-            rows = np.concatenate(
-                [findings.hidden, *(own for run, _, own in findings.kept if not run.proved)]
-            )
-            padding = _PADDING + _GROWTH * min(abs(times[other] - now), _BRIDGE)
+            rows = np.delete(findings.boxes, [row for run, row in findings.claims if run.proved], axis=0)
+            padding = _PADDING + _GROWTH * min(abs(self.times[other] - self.times[index]), _BRIDGE)
             margins = (rows[:, 2:] - rows[:, :2]).mean(axis=1, keepdims=True) * padding
-            # A face of another shot is no reason to hide a kept face of this one.
+            # A cut may be of one panel only. The face that was there is no reason to hide a kept one.
             clear = [
                 box
                 for run, box in kept
@@ -126,6 +129,23 @@ class Cover:
                 if not any(cover(padded, box) for box in clear):
                     yield padded
 
+    def _around(self, index: int) -> range:
+        times, now = self.times, self.times[index]
+        first = min(bisect_left(times, now - _BRIDGE), index - _BRIDGE_FRAMES)
+        stop = max(bisect_right(times, now + _BRIDGE), index + _BRIDGE_FRAMES + 1)
+        return range(max(first, 0), min(stop, len(times)))
 
-def _rows(boxes: list[Box]) -> Floats:
-    return np.array(boxes, np.float32).reshape(-1, 4)
+    def _starts_shot(self, index: int) -> bool:
+        """A flash or a swing of the camera changes the picture several times, and must be bridged."""
+        findings = self._findings
+        return findings[index].new_faces and sum(findings[at].upheaval for at in self._around(index)) == 1
+
+
+def _rows_of(box: Box, searches: list[list[Box]]) -> Iterator[int]:
+    """Each search sees this face once at most. Whatever else it sees there is someone else."""
+    offset = 0
+    for faces in searches:
+        likeness, row = max(((overlap(face, box), row) for row, face in enumerate(faces)), default=(0, 0))
+        if likeness > _SAME_BOX:
+            yield offset + row
+        offset += len(faces)

@@ -117,10 +117,9 @@ function row(person) {
   const about = element("div", {},
     element("h3", {}, text(person.title)),
     line(facts.filter(Boolean).join(" · "), person.like && text(person.like)),
-    timeline(person), axis());
-  const article = element("article", {},
-    element("div", { className: "who" }, figure(picture), about, exemplarFigure(exemplar)),
-    paged(element("div", { className: "faces" }), appearances, (one) => face(person, one), 10, 100));
+    timeline(person), axis(),
+    paged(element("div", { className: "faces" }), appearances, (one) => face(person, one), 7, 100));
+  const article = element("article", {}, figure(picture), about, exemplarFigure(exemplar));
   if (person.hue != null) article.style.setProperty("--colour", `hsl(${person.hue} 65% 50%)`);
   return article;
 }
@@ -149,9 +148,14 @@ function play(person, one, time) {
   if (playing !== source || video.error) video.src = source.link;
   playing = source;
   display(video);
-  // Times are rounded to a millisecond, which could land on the frame before a cut.
-  video.currentTime = time + 0.001;
-  video.play().catch(() => {});  // a file that cannot be played raises an error event too
+  video.onloadedmetadata = () => {
+    if (!video.videoWidth) failed(video);
+    if (video.hidden) return;
+    // Times are rounded to a millisecond, which could land on the frame before a cut.
+    video.currentTime = time + 0.001;
+    video.play().catch(() => {});  // a file that cannot be played raises an error event too
+  };
+  if (video.readyState >= video.HAVE_METADATA) video.onloadedmetadata();
 }
 
 function draw() {
@@ -172,7 +176,6 @@ function failed(node) {
 
 video.onerror = () => failed(video);
 photo.onerror = () => failed(photo);
-video.onloadedmetadata = () => video.videoWidth || failed(video);
 video.ontimeupdate = () => {
   const within = video.currentTime >= playing.first && video.currentTime <= playing.last;
   const mark = within ? `M${place(playing, video.currentTime)} 0v1` : "";

@@ -72,7 +72,7 @@ class _Content:
             lone = one.group is None or (one.status == "unclear" and sizes[one.group] == 1)
             return (one.status, None) if lone else ("group", one.group)
 
-        members = sorted(cast(appearances, row), key=lambda member: member.name is None)
+        members = sorted(cast(appearances, row), key=_rank)
         people = []
         for member, share in zip(members, _shares(members), strict=True):
             section, label = row(member.appearances[0])
@@ -113,6 +113,11 @@ class _Content:
     def _picture(self, sample: "Sample") -> int:
         self.pictures.append(base64.b64encode(portrait_jpeg(sample, _THUMBNAIL)).decode())
         return len(self.pictures) - 1
+
+
+def _rank(member: Member) -> tuple[bool, int]:
+    """The named as they are, by screen time, and then the groups by number."""
+    return (False, 0) if member.name else (True, member.appearances[0].group or 0)
 
 
 def _shares(members: list[Member]) -> list[int]:

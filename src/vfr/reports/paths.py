@@ -33,6 +33,12 @@ def box_at(appearance: "Appearance", time: float) -> Box:
     return x0, y0, x1, y1
 
 
+def since_sighting(appearance: "Appearance", time: float) -> float:
+    """Seconds to the nearest of its boxes, before or after."""
+    after = bisect_right(appearance.boxes, time, key=_time)
+    return min(abs(time - seen) for seen, _ in appearance.boxes[max(after - 1, 0) : after + 1])
+
+
 def steady_box(appearance: "Appearance", time: float) -> Box:
     """`box_at` without the detector's jitter. The window is symmetric, so the box does not lag."""
     reach = min(_SMOOTHING, time - appearance.start, appearance.end - time)
@@ -41,7 +47,7 @@ def steady_box(appearance: "Appearance", time: float) -> Box:
     return x0, y0, x1, y1
 
 
-def on_screen(appearance: "Appearance", time: float, margin: float = 0) -> bool:
+def _on_screen(appearance: "Appearance", time: float, margin: float) -> bool:
     until = max(appearance.end, appearance.start + 2 * _ROUNDING)
     return appearance.start - margin <= time + _ROUNDING < until + margin
 
@@ -66,6 +72,6 @@ class Stage:
         """Those on screen, or within the margin of it."""
         entered = bisect_left(self.appearances, time + self._margin + _ROUNDING, key=lambda one: one.start)
         present = self._present + self.appearances[self._entered : entered]
-        self._present = [one for one in present if on_screen(one, time, self._margin)]
+        self._present = [one for one in present if _on_screen(one, time, self._margin)]
         self._entered = entered
         return self._present
