@@ -1,0 +1,84 @@
+"""What a closed-set protocol runs: one of vfr's methods, or an estimator."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from vfr.arrays import Doubles, Floats, Pixels
+from vfr.evaluation.datasets import Item
+from vfr.evaluation.extraction import NO_DETECTOR, Described, Extractor, Features
+from vfr.evaluation.galleries import enrol
+from vfr.features.pixels import INNER_FACE, PixelFeatures
+from vfr.graph.method import GraphMethod
+from vfr.graph.settings import FACE_SHAPE
+
+STEP = 5
+"""Enrolment takes at most five looks a second, and more add next to nothing."""
+
+Scorer = Callable[[Floats, Floats], Doubles]
+"""From a sequence's vectors and their quality to a score for each name; higher is better."""
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """`fit` takes the training items that show a face, and returns the names that it knows and a scorer."""
+
+    method: str
+    features: Features
+    fit: Callable[[Mapping[Item, Described]], tuple[Sequence[str], Scorer]]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def labelled(self, **settings: Any) -> "Configuration":
+        return replace(self, settings=self.settings | settings)
+
+
+def method_configuration(
+    extractor: Extractor, method: str, detector: str = "auto", step: int = STEP
+) -> Configuration:
+    """A method as a gallery runs it: its features, its exemplars and its ranking of everyone."""
+    toolkit = extractor.toolkit(method, detector)
+
+    def fit(train: Mapping[Item, Described]) -> tuple[Sequence[str], Scorer]:
+        contents = enrol(toolkit, {item: described.samples() for item, described in train.items()})
+        faces = contents.exemplars.vectors, contents.exemplars.people
+        ranker, everyone = toolkit.method.ranker(*faces, toolkit.method.fit(*faces)), np.arange(len(contents.names))
+        return contents.names, lambda vectors, quality: ranker.rank(vectors, quality, everyone)
+
+    recipe = toolkit.recipe
+    features = Features(
+        f"{recipe.method} {recipe.network}",
+        detector if detector == NO_DETECTOR else recipe.detector,
+        toolkit.method.describe,
+        step,
+        costly=recipe.network is not None,
+    )
+    return Configuration(recipe.method, features, fit)
+
+
+def exemplar_configuration(detector: str = "viola-jones", **parts: Any) -> Configuration:
+    """`ExemplarRecognizer(**parts)` on 32 × 32 pixels of every frame."""
+    from vfr.exemplar import ExemplarRecognizer
+
+    def fit(train: Mapping[Item, Described]) -> tuple[Sequence[str], Scorer]:
+        model = ExemplarRecognizer("precomputed", **parts)
+        model.fit([described.vectors for described in train.values()], [item.person for item in train])
+        return model.classes_.tolist(), lambda vectors, _: model.log_posteriors(vectors)[-1]
+
+    return Configuration("exemplar", Features("pixels", detector, PixelFeatures(INNER_FACE).describe), fit)
+
+
+def graph_configuration(detector: str = "viola-jones", **settings: Any) -> Configuration:
+    """`GraphRecognizer(**settings)` on every fifth frame."""
+    from vfr.graph import GraphRecognizer
+
+    def faces(vectors: Floats) -> Pixels:
+        return vectors.reshape(-1, *FACE_SHAPE).astype(np.uint8)
+
+    def fit(train: Mapping[Item, Described]) -> tuple[Sequence[str], Scorer]:
+        model = GraphRecognizer(**settings)
+        model.fit([faces(described.vectors) for described in train.values()], [item.person for item in train])
+        return model.classes_.tolist(), lambda vectors, _: model.decision_function([faces(vectors)])[0]
+
+    return Configuration("graph", Features("grey faces", detector, GraphMethod().describe, STEP), fit)

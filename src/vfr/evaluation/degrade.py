@@ -1,0 +1,46 @@
+"""Aligned crops made poorer, as small, blurred, noisy or compressed video would make them."""
+
+import zlib
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vfr.arrays import Pixels
+from vfr.errors import UsageError
+
+LEVELS = {"size": (32, 16, 10), "blur": (2, 4, 6), "noise": (10, 25, 50), "jpeg": (20, 8, 3)}
+
+
+@dataclass(frozen=True)
+class Degradation:
+    """`level` is the crop's new size or the blur's sigma in pixels, the noise's sigma, or JPEG's quality."""
+
+    kind: str
+    level: int
+
+    def __post_init__(self) -> None:
+        if self.kind not in LEVELS or not 0 < self.level <= 100:
+            raise UsageError(f"a degradation is one of {', '.join(LEVELS)}, at a level from 1 to 100")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.level}"
+
+    def __call__(self, crop: Pixels) -> Pixels:
+        if self.kind == "size":
+            small = cv2.resize(crop, (self.level, self.level), interpolation=cv2.INTER_AREA)
+            return np.asarray(cv2.resize(small, crop.shape[1::-1]))
+        if self.kind == "blur":
+            return np.asarray(cv2.GaussianBlur(crop, (0, 0), self.level))
+        if self.kind == "noise":
+            noise = np.random.default_rng(zlib.crc32(crop.tobytes())).normal(0, self.level, crop.shape)
+            return np.asarray(np.rint(crop + noise).clip(0, 255), np.uint8)
+        return from_jpeg(to_jpeg(crop, self.level))
+
+
+def to_jpeg(crop: Pixels, quality: int) -> Pixels:
+    return np.asarray(cv2.imencode(".jpg", crop[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]).ravel()
+
+
+def from_jpeg(jpeg: Pixels) -> Pixels:
+    return np.ascontiguousarray(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[..., ::-1])

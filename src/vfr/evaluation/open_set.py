@@ -1,0 +1,158 @@
+"""Right names against false names, decided by the code that `vfr identify` runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from vfr.arrays import Doubles, Floats, Indices
+from vfr.choices import FALSE_NAME_RATE
+from vfr.errors import UsageError
+from vfr.evaluation.datasets import Dataset, Item
+from vfr.evaluation.extraction import NO_DETECTOR, Extractor
+from vfr.evaluation.galleries import enrol
+from vfr.evaluation.metrics import Decisions
+from vfr.evaluation.protocols import divide, fitting_protocol
+from vfr.evaluation.results import Result
+from vfr.method import Ranker
+from vfr.openset.decision import check_rate
+from vfr.pipeline.recogniser import Recogniser
+from vfr.pipeline.results import Appearance
+from vfr.store.records import Sample, Trace
+from vfr.threads import single_threaded_libraries
+
+RATES = (0.1, FALSE_NAME_RATE, 0.001)
+_GALLERIES_A_STRANGER = 4
+
+
+@dataclass(frozen=True)
+class Round:
+    """One gallery, those of its people who are tested in it, and the strangers who are tried against it."""
+
+    gallery: list[str]
+    tested: list[str]
+    strangers: list[str]
+
+
+def make_rounds(people: Sequence[str], size: int, seed: int = 0) -> list[Round]:
+    """Galleries of `size`, so that everyone is tested once when enrolled and at least once as a stranger."""
+    if not 0 < size < len(people):
+        raise UsageError(f"a gallery of {size} out of {len(people)} people leaves nobody to be a stranger")
+    order = [people[i] for i in np.random.default_rng(seed).permutation(len(people))]
+    step = min(size, len(people) - size)
+    rounds = []
+    for start in range(0, len(order), step):
+        turned = order[start:] + order[:start]
+        strangers = turned[size : size + _GALLERIES_A_STRANGER * step]
+        rounds.append(Round(turned[:size], order[start : start + step], strangers))
+    return rounds
+
+
+def run_open_set(
+    extractor: Extractor,
+    dataset: Dataset,
+    method: str = "auto",
+    *,
+    detector: str = "auto",
+    size: int | None = None,
+    rates: Sequence[float] = RATES,
+    seed: int = 0,
+) -> list[Result]:
+    """A result for each requested false-name rate, with galleries of `size` people: by default, half.
+
+    If some people have the role "stranger", or only test files, they are the strangers and all others are
+    enrolled, unless `size` is given. The items of a person with no test file are tried only as a stranger's.
+    """
+    if detector == NO_DETECTOR:
+        raise UsageError("the open-set protocol decides as `vfr identify` does, so it needs a detector")
+    rates, began = [check_rate(rate) for rate in rates], perf_counter()
+    train, test = _divided(dataset)
+    people = list(train)
+    outsiders = [person for person in dataset.people if person not in train]
+    if outsiders and people and size in (None, len(people)):
+        rounds = [Round(people, people, [])]
+    else:
+        rounds = make_rounds(people, max(len(people) // 2, 1) if size is None else size, seed)
+    toolkit = extractor.toolkit(method, detector)
+    looks = extractor.samples(dataset.items, toolkit)
+    extracted = perf_counter()
+
+    def recogniser(names: Sequence[str]) -> Recogniser:
+        return Recogniser(toolkit, enrol(toolkit, {i: looks[i] for name in names for i in train[name]}))
+
+    rows: dict[float, list[tuple[Any, ...]]] = {rate: [] for rate in rates}
+    size = len(rounds[0].gallery)
+    with single_threaded_libraries():
+        # Galleries of nearly everyone are many and alike, so they share one model of the method.
+        everyone = recogniser(people) if len(rounds) * size > 4 * len(people) else None
+        for one in rounds:
+            judge = _Among(everyone, one.gallery) if everyone else recogniser(one.gallery)
+            known = [item for person in one.tested for item in test.get(person, ())]
+            unknown = [item for person in (*one.strangers, *outsiders) for item in dataset.people[person]]
+            for rate, theirs in rows.items():
+                theirs += _rows(judge, looks, known, rate, enrolled=True)
+                theirs += _rows(judge, looks, unknown, rate, enrolled=False)
+    recipe, seconds = toolkit.recipe, (perf_counter() - extracted) / len(rates)
+    settings = {"protocol": "open-set", "method": recipe.method, "detector": recipe.detector, "gallery": size}
+    return [
+        Result(settings | {"false_name_rate": rate}, Decisions.from_rows(theirs), seconds, extracted - began)
+        for rate, theirs in rows.items()
+    ]
+
+
+def _divided(dataset: Dataset) -> tuple[dict[str, list[Item]], dict[str, list[Item]]]:
+    """Each person's items to enrol and to test, by the protocol that fits that person."""
+    train, test = {}, {}
+    for person, own in dataset.people.items():
+        alone = Dataset(own)
+        protocol = fitting_protocol(alone) if len(own) > 1 else "photos" if own[0].is_photo else "videos"
+        theirs, test[person] = divide(alone, protocol)
+        if theirs:
+            train[person] = theirs
+    return train, test
+
+
+def _rows(
+    judge: Recogniser, looks: Mapping[Item, list[Sample]], items: Sequence[Item], rate: float, *, enrolled: bool
+) -> Iterator[tuple[Any, ...]]:
+    photos = [item for item in items if item.is_photo and looks[item]]
+    # Photos have no length, so they do not vouch for each other, and can be judged together.
+    traces = [Trace(1, 0, 0, looks[item]) for item in photos]
+    judged: dict[Item, Appearance] = dict(zip(photos, judge.appearances("", traces, rate), strict=True))
+    for item in items:
+        if looks[item] and item not in judged:
+            (judged[item],) = judge.appearances("", [_watched(judge, looks[item], rate)], rate)
+        one = judged.get(item)
+        first = bool(one and one.candidates and one.candidates[0].name == item.person)
+        yield item.person, item.path, (one and one.name) or "", bool(one), enrolled, first, item.is_photo
+
+
+def _watched(judge: Recogniser, samples: list[Sample], rate: float) -> Trace:
+    """The looks that `identify` would ask for. It looks again when in doubt, which gives luck more tries."""
+    trace, due = Trace(1, samples[0].time, samples[-1].time), -inf
+    for sample in samples:
+        if sample.time >= due:
+            trace.samples.append(sample)
+            due = sample.time + judge.appetite(rate, trace)
+    return trace
+
+
+class _Among(Recogniser):
+    """A recogniser that knows only some of another's people."""
+
+    def __init__(self, whole: Recogniser, names: Sequence[str]) -> None:
+        self.toolkit, self._whole = whole.toolkit, whole
+        self._rows = np.flatnonzero(np.isin(whole.names, names))
+        self.names = [whole.names[row] for row in self._rows]
+        self.judge = replace(whole.judge, people=whole.judge.people[self._rows])
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return self
+
+    def rank(self, vectors: Floats, weights: Floats, among: Indices) -> Doubles:
+        return self._whole._ranker.rank(vectors, weights, self._rows[among])
