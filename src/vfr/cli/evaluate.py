@@ -44,7 +44,9 @@ _EXPERIMENTS = ("selectors", "projections", "classifiers", "stages", "lengths", 
 )
 @click.option("--video", metavar="FILE", help="Score the timeline of this video.")
 @click.option("--truth", metavar="CSV", help="Its name, start, end.  [default: the video's name with .csv]")
-@click.option("--by-company", "company", is_flag=True, help="Also score it by the number of people on screen.")
+@click.option(
+    "--by-company", "company", is_flag=True, help="Also score it by the number of people on screen."
+)
 @click.option(
     "--false-name-rate",
     "rates",
@@ -60,7 +62,9 @@ _EXPERIMENTS = ("selectors", "projections", "classifiers", "stages", "lengths", 
     help="For open-set (half of the people); may be repeated.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0)
-@click.option("--repeats", type=click.IntRange(1, 1000), default=1, help="Splits; those after the first are random.")
+@click.option(
+    "--repeats", type=click.IntRange(1, 1000), default=1, help="Splits; those after the first are random."
+)
 @options.as_json
 @click.option("--csv", metavar="FILE", help="Also write the results here.")
 @click.option("--figures", metavar="FOLDER", help="Write the figures here. Some show faces.")

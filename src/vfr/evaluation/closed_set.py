@@ -30,12 +30,18 @@ def run_closed_set(
         rows = [row for split in splits for row in _rows(split, configuration, train, test)]
     settings = {"protocol": splits[0].protocol, "method": configuration.method, "detector": features.detector}
     return Result(
-        settings | configuration.settings, Rankings.from_rows(rows), perf_counter() - described, described - began
+        settings | configuration.settings,
+        Rankings.from_rows(rows),
+        perf_counter() - described,
+        described - began,
     )
 
 
 def _rows(
-    split: Split, configuration: Configuration, train: Mapping[Item, Described], test: Mapping[Item, Described]
+    split: Split,
+    configuration: Configuration,
+    train: Mapping[Item, Described],
+    test: Mapping[Item, Described],
 ) -> Iterator[tuple[Any, ...]]:
     usable = {item: train[item] for item in split.train if train[item].length}
     names, score = configuration.fit(usable) if usable else ((), None)

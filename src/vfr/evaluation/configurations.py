@@ -10,8 +10,9 @@ from vfr.arrays import Doubles, Floats, Pixels
 from vfr.evaluation.datasets import Item
 from vfr.evaluation.extraction import NO_DETECTOR, Described, Extractor, Features
 from vfr.evaluation.galleries import enrol
-from vfr.features.pixels import INNER_FACE, PixelFeatures
-from vfr.graph.method import GraphMethod
+from vfr.exemplar.method import pixel_method
+from vfr.features.pixels import PixelFeatures
+from vfr.graph.method import FACE_REGION, GraphMethod
 from vfr.graph.settings import FACE_SHAPE
 
 STEP = 5
@@ -34,6 +35,13 @@ class Configuration:
         return replace(self, settings=self.settings | settings)
 
 
+def _pixels(detector: str) -> Callable[[Pixels], Floats]:
+    """Of the inner face or, where a picture is a cut-out face, of all of it."""
+    if detector == NO_DETECTOR:
+        return lambda crops: PixelFeatures().describe(crops[FACE_REGION])
+    return pixel_method().describe
+
+
 def method_configuration(
     extractor: Extractor, method: str, detector: str = "auto", step: int = STEP
 ) -> Configuration:
@@ -43,14 +51,17 @@ def method_configuration(
     def fit(train: Mapping[Item, Described]) -> tuple[Sequence[str], Scorer]:
         contents = enrol(toolkit, {item: described.samples() for item, described in train.items()})
         faces = contents.exemplars.vectors, contents.exemplars.people
-        ranker, everyone = toolkit.method.ranker(*faces, toolkit.method.fit(*faces)), np.arange(len(contents.names))
+        ranker, everyone = (
+            toolkit.method.ranker(*faces, toolkit.method.fit(*faces)),
+            np.arange(len(contents.names)),
+        )
         return contents.names, lambda vectors, quality: ranker.rank(vectors, quality, everyone)
 
     recipe = toolkit.recipe
     features = Features(
         f"{recipe.method} {recipe.network}",
         detector if detector == NO_DETECTOR else recipe.detector,
-        toolkit.method.describe,
+        _pixels(detector) if recipe.method == "exemplar" else toolkit.method.describe,
         step,
         costly=recipe.network is not None,
     )
@@ -66,7 +77,7 @@ def exemplar_configuration(detector: str = "viola-jones", **parts: Any) -> Confi
         model.fit([described.vectors for described in train.values()], [item.person for item in train])
         return model.classes_.tolist(), lambda vectors, _: model.log_posteriors(vectors)[-1]
 
-    return Configuration("exemplar", Features("pixels", detector, PixelFeatures(INNER_FACE).describe), fit)
+    return Configuration("exemplar", Features("pixels", detector, _pixels(detector)), fit)
 
 
 def graph_configuration(detector: str = "viola-jones", **settings: Any) -> Configuration:

@@ -125,7 +125,11 @@ def name_key(name: str) -> str:
 def _located(row: Row, folder: Path) -> Path:
     typed = row.cells["path"]
     for spelling in (typed, typed.replace("\\", "/")):
-        for form in (spelling, unicodedata.normalize("NFC", spelling), unicodedata.normalize("NFD", spelling)):
+        for form in (
+            spelling,
+            unicodedata.normalize("NFC", spelling),
+            unicodedata.normalize("NFD", spelling),
+        ):
             if os.path.exists(path := folder.absolute() / form):  # noqa: PTH110
                 return path
     raise UsageError(f"{row.place}: no such file or folder: {typed} (paths start from the manifest's folder)")

@@ -20,20 +20,26 @@ LENGTHS = (1, 10, 25, 50, 100)
 _DEGRADED_STEP = 25
 
 
-def selectors(extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones") -> Iterator[Result]:
+def selectors(
+    extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones"
+) -> Iterator[Result]:
     """Table 1 of See, Eswaran and Fauzi: each way to pick exemplars, under four projections."""
     for selector in SELECTORS:
         for projection in SELECTOR_PROJECTIONS:
             yield _exemplar(extractor, splits, detector, selector=selector, projection=projection)
 
 
-def projections(extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones") -> Iterator[Result]:
+def projections(
+    extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones"
+) -> Iterator[Result]:
     """Their Table 2."""
     for projection in PROJECTIONS:
         yield _exemplar(extractor, splits, detector, projection=projection)
 
 
-def classifiers(extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones") -> Iterator[Result]:
+def classifiers(
+    extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones"
+) -> Iterator[Result]:
     """Their Table 3, and EDBN with eq. 17 to 22 exactly as printed."""
     from vfr.exemplar import EDBN
 
@@ -46,7 +52,9 @@ def classifiers(extractor: Extractor, splits: Sequence[Split], detector: str = "
 def stages(extractor: Extractor, splits: Sequence[Split], detector: str = "viola-jones") -> Iterator[Result]:
     """Table 1 of Mahalingam and Kambhamettu: the HMM baseline, either stage alone, and both."""
     for name in STAGES:
-        yield run_closed_set(extractor, splits, graph_configuration(detector, stages=name).labelled(stages=name))
+        yield run_closed_set(
+            extractor, splits, graph_configuration(detector, stages=name).labelled(stages=name)
+        )
 
 
 def lengths(extractor: Extractor, splits: Sequence[Split], configuration: Configuration) -> Iterator[Result]:
@@ -56,11 +64,15 @@ def lengths(extractor: Extractor, splits: Sequence[Split], configuration: Config
         yield run_closed_set(extractor, cut, configuration.labelled(frames=length))
 
 
-def degradations(extractor: Extractor, splits: Sequence[Split], configuration: Configuration) -> Iterator[Result]:
+def degradations(
+    extractor: Extractor, splits: Sequence[Split], configuration: Configuration
+) -> Iterator[Result]:
     """Accuracy on degraded probes. The faces were found and aligned in the clean video."""
     for one in (None, *(Degradation(kind, level) for kind, levels in LEVELS.items() for level in levels)):
         features = replace(configuration.features, step=_DEGRADED_STEP, degradation=one)
-        yield run_closed_set(extractor, splits, configuration.labelled(degradation=str(one or "none")), features)
+        yield run_closed_set(
+            extractor, splits, configuration.labelled(degradation=str(one or "none")), features
+        )
 
 
 def _exemplar(extractor: Extractor, splits: Sequence[Split], detector: str, **parts: str) -> Result:

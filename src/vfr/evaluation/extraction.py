@@ -205,7 +205,7 @@ def _whole_pictures(path: str, crew: Crew) -> Iterator[_Crop]:
         for frame in reader.frames():
             each_frame(frame)
             face = frame.rgb(None, (columns.stop - columns.start, rows.stop - rows.start))
-            crop = np.asarray(cv2.copyMakeBorder(face, *margins, cv2.BORDER_REPLICATE))
+            crop = np.asarray(cv2.copyMakeBorder(face, *margins, cv2.BORDER_REPLICATE), np.uint8)
             yield frame.time, 1, side((0, 0, frame.width, frame.height)), crop
 
 

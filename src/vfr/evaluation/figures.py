@@ -81,7 +81,9 @@ def plot_posteriors(
     table = np.asarray(posteriors)
     shown = sorted(range(len(names)), key=lambda i: (names[i] != truth, -table[:, i].max()))[:most]
     frames, marker = np.arange(len(table)) + 1, "o" if len(table) == 1 else ""
-    lines = [ax.plot(frames, table[:, i], marker=marker, lw=3 if names[i] == truth else 1.2)[0] for i in shown]
+    lines = [
+        ax.plot(frames, table[:, i], marker=marker, lw=3 if names[i] == truth else 1.2)[0] for i in shown
+    ]
     ax.set(xlabel="Frame", ylabel="Posterior", ylim=(-0.02, 1.02))
     return _legend(_whole_x(ax), lines, [names[i] for i in shown])
 
@@ -92,7 +94,7 @@ def plot_cmc(ax: "Axes", results: Sequence[Result], last: int = 20) -> "Axes":
     for i, result in enumerate(results):
         curve = 100 * np.array(result["cmc"][:last])
         lines += ax.plot(np.arange(len(curve)) + 1, curve, marker=_MARKERS[i % len(_MARKERS)], markersize=4)
-    ax.set(xlabel="Rank", ylabel="Probes within this rank (%)")
+    ax.set(xlabel="Rank", ylabel="Probes within this rank (%)", ylim=(min(ax.get_ylim()[0], 90), 101))
     ax.grid(alpha=0.3)
     return _legend(_whole_x(ax), lines, _differences(results))
 
@@ -104,7 +106,10 @@ def plot_graph(ax: "Axes", crop: ArrayLike, graph: Graph, *, edges: bool = True)
     face: Pixels = to_grey(as_crops(np.asarray(crop)[None], "the crop"), FACE_SHAPE)[0]
     ax.imshow(face, cmap="gray", vmin=0, vmax=255)
     if edges:
-        ax.add_collection(LineCollection(list(graph.points[graph.edges]), colors="cyan", lw=0.3, alpha=0.2))
+        # The edges are thousands, so those of the first vertex stand out to show their reach.
+        ends = graph.points[graph.edges]
+        ax.add_collection(LineCollection(list(ends), colors="cyan", lw=0.3, alpha=0.12))
+        ax.add_collection(LineCollection(list(ends[graph.edges[:, 0] == 0]), colors="yellow", lw=0.6))
     ax.scatter(graph.points[:, 0], graph.points[:, 1], s=9, color="red", zorder=3)
     ax.set_axis_off()
     return ax

@@ -19,11 +19,11 @@ def ranks(scores: ArrayLike, truth: ArrayLike) -> Doubles:
     """The place, from 1, of column `truth` in each row of `scores`. A tie counts against it."""
     table = np.asarray(scores, float)
     own = np.take_along_axis(table, np.asarray(truth)[:, None], axis=1)
-    return np.count_nonzero(~(table < own), axis=1).astype(float)
+    return np.asarray(np.count_nonzero(~(table < own), axis=1), float)
 
 
 def cmc(places: ArrayLike, last: int) -> Doubles:
-    """The cumulative match curve: the share of probes within rank 1, 2... `last`. A miss has rank infinity."""
+    """The cumulative match curve: the share of probes within rank 1, 2... `last`. A miss ranks infinity."""
     ordered = np.sort(places)
     return np.searchsorted(ordered, np.arange(1, last + 1), side="right") / len(ordered)
 

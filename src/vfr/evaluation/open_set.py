@@ -117,7 +117,12 @@ def _divided(dataset: Dataset) -> tuple[dict[str, list[Item]], dict[str, list[It
 
 
 def _rows(
-    judge: Recogniser, looks: Mapping[Item, list[Sample]], items: Sequence[Item], rate: float, *, enrolled: bool
+    judge: Recogniser,
+    looks: Mapping[Item, list[Sample]],
+    items: Sequence[Item],
+    rate: float,
+    *,
+    enrolled: bool,
 ) -> Iterator[tuple[Any, ...]]:
     photos = [item for item in items if item.is_photo and looks[item]]
     # Photos have no length, so they do not vouch for each other, and can be judged together.

@@ -99,7 +99,9 @@ def _of_faces(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
 
     model = ExemplarRecognizer("precomputed")
     model.fit([described[item].vectors for item in train], [item.person for item in train])
-    crops = np.concatenate([extractor.footage(train[i], detector).crops([f]) for i, f in model.exemplar_sources_])
+    crops = np.concatenate(
+        [extractor.footage(train[i], detector).crops([f]) for i, f in model.exemplar_sources_]
+    )
     names = model.exemplar_names_
     figure, ax = _page()
     figures.plot_exemplars(ax, {name: crops[names == name] for name in model.classes_})
@@ -109,11 +111,16 @@ def _of_faces(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
     figures.plot_features(ax, model.projection_.transform(model.exemplars_), names).set_title("NDMP")
     yield "features", figure
 
-    probe = max(test, key=lambda item: described[item].length)
-    if described[probe].length:
+    curves = [
+        (model.posteriors(described[item].vectors[:SUBSEQUENCE_FRAMES]), item.person)
+        for item in test
+        if described[item].length
+    ]
+    if curves:
         figure, ax = _page()
-        posteriors = model.posteriors(described[probe].vectors[:SUBSEQUENCE_FRAMES])
-        figures.plot_posteriors(ax, posteriors, model.classes_.tolist(), probe.person)
+        # The probe that took the most deciding shows the most.
+        posteriors, person = max(curves, key=lambda curve: np.sum(1 - curve[0][:, curve[0][-1].argmax()]))
+        figures.plot_posteriors(ax, posteriors, model.classes_.tolist(), person)
         yield "posteriors", figure
 
     faces = crops[FACE_REGION]

@@ -40,7 +40,9 @@ class Split:
 def fitting_protocol(dataset: Dataset) -> str:
     """The closed-set protocol that suits the data."""
     if dataset.has_roles:
-        photos = {role: all(i.is_photo for i in dataset.items if i.role == role) for role in ("train", "test")}
+        photos = {
+            role: all(i.is_photo for i in dataset.items if i.role == role) for role in ("train", "test")
+        }
         return "photos" if photos["test"] else "photos-to-videos" if photos["train"] else "videos"
     # The first of those that test the most people.
     order = ("photos-to-videos", "videos", "photos")

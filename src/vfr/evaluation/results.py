@@ -9,6 +9,7 @@ from typing import Any
 
 from vfr.media.files import Source
 from vfr.output import replacing
+from vfr.reports.tables import _cell as _cell_text
 from vfr.reports.terminal import plain
 
 _UNSHOWN = ("seed", "repeats", "extraction_seconds")
@@ -61,7 +62,9 @@ def table(results: Sequence[Result]) -> str:
         key for key in results[0].settings if key != "method" and len({row.get(key) for row in rows}) == 1
     ]
     shown = [key for key in keys if key not in (*shared, *_UNSHOWN) and not key.endswith(("_low", "_high"))]
-    titles = [key.replace("_", " ").upper() + " % (95%)" * (f"{key}_low" in keys) for key in shown]
+    titles = [
+        key.replace("_", " ").upper() + " %" * (f"{key}_low" in keys or key == "rank5") for key in shown
+    ]
     cells = [titles, *([_cell(row, key) for key in shown] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
@@ -72,18 +75,18 @@ def _cell(row: dict[str, Any], key: str) -> str:
     value = row.get(key)
     if f"{key}_low" in row:
         return percent(row, key)
+    if key == "rank5":
+        return f"{100 * row[key]:.1f}"
     return "–" if value is None else f"{value:.3g}" if isinstance(value, float) else plain(str(value))
 
 
 def write_csv(results: Sequence[Result], path: Source) -> None:
     """One row a result, without the curves and confusions."""
     keys, rows = _flat(results)
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with (
+        replacing(path) as temporary,
+        temporary.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
         writer = csv.DictWriter(file, keys)
         writer.writeheader()
-        writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
-
-
-def _inert(value: Any) -> Any:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+        writer.writerows({key: _cell_text(value) for key, value in row.items()} for row in rows)

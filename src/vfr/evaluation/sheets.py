@@ -32,9 +32,14 @@ def read_rows(path: Source, columns: Mapping[str, Sequence[str]], optional: Sequ
             except csv.Error:
                 continue
             # A column's own name comes before its other headings.
-            found = [cell if cell in columns or headings.get(cell) in header else headings.get(cell) for cell in header]
+            found = [
+                cell if cell in columns or headings.get(cell) in header else headings.get(cell)
+                for cell in header
+            ]
             if all(column in found for column in needed):
-                return _rows(path, lines, first, delimiter, [name if name in columns else None for name in found])
+                return _rows(
+                    path, lines, first, delimiter, [name if name in columns else None for name in found]
+                )
     raise UsageError(f"{path}: no header row with the columns {', '.join(needed)}")
 
 
@@ -65,7 +70,9 @@ def _rows(path: Source, lines: list[str], first: int, delimiter: str, header: li
         for record in reader:
             place, cells = f"{path}, line {first + reader.line_num}", [cell.strip() for cell in record]
             if any(cells[len(header) :]):
-                raise UsageError(f"{place}: more cells than columns; put quotes around text with {delimiter!r}")
+                raise UsageError(
+                    f"{place}: more cells than columns; put quotes around text with {delimiter!r}"
+                )
             cells += [""] * (len(header) - len(cells))
             kept = {column: cell for column, cell in zip(header, cells, strict=False) if column}
             if any("\n" in cell or "\r" in cell for cell in kept.values()):

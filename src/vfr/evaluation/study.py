@@ -54,7 +54,9 @@ class Evaluation:
     @cached_property
     def methods(self) -> list[str]:
         """With `auto` resolved as for a gallery in memory."""
-        chosen = (Toolkit.choose(may_fall_back=True).recipe.method if m == "auto" else m for m in self._methods)
+        chosen = (
+            Toolkit.choose(may_fall_back=True).recipe.method if m == "auto" else m for m in self._methods
+        )
         return list(dict.fromkeys(chosen))
 
     def splits(self, protocol: str | None = None, length: int | None = None) -> list[Split]:
@@ -68,7 +70,7 @@ class Evaluation:
 
     def open_set(self, sizes: Sequence[int] = (), rates: Sequence[float] = RATES) -> Iterator[Result]:
         for method in self.methods:
-            for size in sizes or [None]:
+            for size in sizes or (None,):
                 settings: dict[str, Any] = {"detector": self.detector, "size": size, "rates": rates}
                 for result in run_open_set(self.extractor, self.dataset, method, seed=self.seed, **settings):
                     yield replace(result, settings=result.settings | {"seed": self.seed})
@@ -89,12 +91,16 @@ class Evaluation:
             gallery = Gallery(method=method, detector=self.detector)
             gallery.enroll_people(people, progress=shared.progress, **options)
             for rate in rates:
-                yield run_timeline(gallery, video, truth, people=list(people), false_name_rate=rate, **options)
+                yield run_timeline(
+                    gallery, video, truth, people=list(people), false_name_rate=rate, **options
+                )
 
     def experiments(self) -> list[str]:
         """Those that the data allows."""
         videos = not all(probe.item.is_photo for probe in self.splits()[0].probes)
-        return [name for name in (*experiments.OF_PAPERS, *experiments.OF_METHODS) if videos or name != "lengths"]
+        return [
+            name for name in (*experiments.OF_PAPERS, *experiments.OF_METHODS) if videos or name != "lengths"
+        ]
 
     def experiment(self, name: str) -> Iterator[Result]:
         """One of `selectors`, `projections`, `classifiers`, `stages`, `lengths` and `degradations`."""

@@ -44,7 +44,8 @@ class Timeline:
         keys = sorted({*self.true, *self.said})
         people = [person for person, _ in keys]
         true, said, right, first = (
-            np.array([part[key] for key in keys], float) for part in (self.true, self.said, self.right, self.first)
+            np.array([part[key] for key in keys], float)
+            for part in (self.true, self.said, self.right, self.first)
         )
         return {
             **share(first, people, true).named("rank1"),
@@ -126,7 +127,9 @@ def by_company(result: Result) -> list[Result]:
     """A timeline's result, apart for each number of people on screen."""
     timeline = result.outcomes
     return [
-        replace(result, settings=result.settings | {"on_screen": count}, outcomes=timeline.with_company([count]))
+        replace(
+            result, settings=result.settings | {"on_screen": count}, outcomes=timeline.with_company([count])
+        )
         for count in sorted({count for _, count in timeline.true})
     ]
 

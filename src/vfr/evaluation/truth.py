@@ -40,7 +40,11 @@ def read_truth(path: Source) -> list[Span]:
 def _decimal_mark(text: str) -> str:
     """That which the text proves: none for 1,234, whose comma may group thousands."""
     marks = re.findall("[.,]", text)
-    return marks[-1] if marks and not re.fullmatch(_GROUPED % "[.,]" if len(set(marks)) == 1 else "", text) else ""
+    return (
+        marks[-1]
+        if marks and not re.fullmatch(_GROUPED % "[.,]" if len(set(marks)) == 1 else "", text)
+        else ""
+    )
 
 
 def _seconds(place: str, text: str, marks: set[str]) -> float:
