@@ -121,7 +121,7 @@ class Extractor:
         return known
 
     def samples(self, items: Sequence[Item], toolkit: Toolkit) -> dict[Item, list[Sample]]:
-        """The looks that `vfr enroll` takes at each item's main face."""
+        """The looks that `vfr enroll` and `vfr identify` might take at each item's main face."""
 
         def read(item: Item, crew: Crew) -> list[Sample]:
             def make() -> Arrays:

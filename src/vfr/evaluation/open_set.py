@@ -21,12 +21,11 @@ from vfr.evaluation.results import Result
 from vfr.method import Ranker
 from vfr.openset.decision import check_rate
 from vfr.pipeline.recogniser import Recogniser
-from vfr.pipeline.results import Appearance
 from vfr.store.records import Sample, Trace
 from vfr.threads import single_threaded_libraries
 
 RATES = (0.1, FALSE_NAME_RATE, 0.001)
-_GALLERIES_A_STRANGER = 4
+_GALLERIES_A_STRANGER = 3
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,8 @@ def run_open_set(
     extracted = perf_counter()
 
     def recogniser(names: Sequence[str]) -> Recogniser:
-        return Recogniser(toolkit, enrol(toolkit, {i: looks[i] for name in names for i in train[name]}))
+        theirs = {i: looks[i][:1] if i.is_photo else looks[i] for name in names for i in train[name]}
+        return Recogniser(toolkit, enrol(toolkit, theirs))
 
     rows: dict[float, list[tuple[Any, ...]]] = {rate: [] for rate in rates}
     size = len(rounds[0].gallery)
@@ -124,14 +124,8 @@ def _rows(
     *,
     enrolled: bool,
 ) -> Iterator[tuple[Any, ...]]:
-    photos = [item for item in items if item.is_photo and looks[item]]
-    # Photos have no length, so they do not vouch for each other, and can be judged together.
-    traces = [Trace(1, 0, 0, looks[item]) for item in photos]
-    judged: dict[Item, Appearance] = dict(zip(photos, judge.appearances("", traces, rate), strict=True))
     for item in items:
-        if looks[item] and item not in judged:
-            (judged[item],) = judge.appearances("", [_watched(judge, looks[item], rate)], rate)
-        one = judged.get(item)
+        one = judge.appearances("", [_watched(judge, looks[item], rate)], rate)[0] if looks[item] else None
         first = bool(one and one.candidates and one.candidates[0].name == item.person)
         yield item.person, item.path, (one and one.name) or "", bool(one), enrolled, first, item.is_photo
 
@@ -140,9 +134,9 @@ def _watched(judge: Recogniser, samples: list[Sample], rate: float) -> Trace:
     """The looks that `identify` would ask for. It looks again when in doubt, which gives luck more tries."""
     trace, due = Trace(1, samples[0].time, samples[-1].time), -inf
     for sample in samples:
-        if sample.time >= due:
+        if sample.time >= due or (trace.start == trace.end and due < inf):
             trace.samples.append(sample)
-            due = sample.time + judge.appetite(rate, trace)
+            due = sample.time + judge.appetite(rate, trace) if sample is not samples[-1] else inf
     return trace
 
 

@@ -13,7 +13,7 @@ from vfr.media.frame import Frame
 from vfr.media.sources import kind
 from vfr.pipeline import subjects
 from vfr.pipeline.batch import Crew
-from vfr.pipeline.scanner import three_looks
+from vfr.pipeline.scanner import Scanner, thorough
 from vfr.pipeline.toolkit import Toolkit
 from vfr.pipeline.watcher import Watcher
 from vfr.store.records import Sample
@@ -22,7 +22,11 @@ _UNCONFIRMED_SCORE = 0.6
 
 
 def main_samples(toolkit: Toolkit, source: str, crew: Crew) -> list[Sample]:
-    """The looks that enrolment takes at the main face: none if there is no face."""
+    """Every look that enrolling or identifying might take at the main face. A photo enrols by its first."""
+    if kind(source) == "photo":
+        traces = Scanner(toolkit, thorough).traces(source, crew)
+        main = max(traces, key=lambda trace: trace.prominence, default=None)
+        return main.samples if main else []
     with suppress(EnrolmentError):
         return _main(toolkit, source, subjects.subjects(toolkit, source, crew, alone=True)).samples
     return []
@@ -40,7 +44,7 @@ def main_faces(toolkit: Toolkit, source: str, crew: Crew) -> Iterator[tuple[Fram
         return
 
     with crew.read(source) as (reader, each_frame):
-        traces = list(Watcher(toolkit, three_looks, boxes=True, pictures=True).watch(reader, each_frame))
+        traces = list(Watcher(toolkit, thorough, boxes=True, pictures=True).watch(reader, each_frame))
     if not traces:
         return
     theirs = set(_main(toolkit, source, subjects._across_shots(toolkit, traces)).samples)
