@@ -1,7 +1,6 @@
 project(
   'vfr',
   'c',
-  'cython',
   license: 'BSD-3-Clause',
   meson_version: '>=1.3',
   default_options: ['buildtype=release'],

@@ -1,28 +1,44 @@
-# Every .pyx here but cpu.pyx is a kernel, compiled once for each CPU level into the folder of that name.
-kernels = run_command(
+# Every .pyx here but cpu.pyx is a kernel: translated to C once, then compiled for each CPU level into
+# the folder of that name.
+names = run_command(
   py,
-  '-c', 'import glob; print(*sorted(name[:-4] for name in glob.glob("*.pyx", root_dir=r"@0@")))'.format(
-    meson.current_source_dir(),
-  ),
+  '-c', 'import glob, sys; print(*sorted(name[:-4] for name in glob.glob("*.pyx", root_dir=sys.argv[1])))',
+  meson.current_source_dir(),
   check: true,
 ).stdout().split()
 
-cython_args = [
+cython = [py, '-m', 'cython', '-3', '--fast-fail']
+directives = [
   '-Xboundscheck=' + get_option('boundscheck').to_string('True', 'False'),
   '-Xwraparound=False',
   '-Xcdivision=True',
   '-Xinitializedcheck=False',
 ]
 
-sources = {}
-foreach kernel : kernels
-  py.install_sources(kernel + '.pyi', subdir: 'vfr/_ext')
-  if kernel != 'cpu'
-    sources += {kernel: files(kernel + '.pyx')}
+# Cython's memoryview support is five times the size of a kernel, so all modules import one copy of it.
+sources = {
+  'support': custom_target(output: 'support.c', command: [cython, '--generate-shared=@OUTPUT@']),
+}
+kernels = {}
+foreach name : names
+  source = custom_target(
+    input: name + '.pyx',
+    output: name + '.c',
+    command: [cython, directives, '--shared=vfr._ext.support', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  if name == 'cpu'
+    sources += {name: source}
+  else
+    kernels += {name: source}
   endif
+  py.install_sources(name + '.pyi', subdir: 'vfr/_ext')
 endforeach
+
 py.install_sources('__init__.py', subdir: 'vfr/_ext')
-py.extension_module('cpu', 'cpu.pyx', limited_api: '3.11', install: true, subdir: 'vfr/_ext')
+extension = {'limited_api': '3.11', 'install': true}
+foreach name, source : sources
+  py.extension_module(name, source, subdir: 'vfr/_ext', kwargs: extension)
+endforeach
 
 cc = meson.get_compiler('c')
 # Without contraction every level rounds alike, so results do not depend on the CPU.
