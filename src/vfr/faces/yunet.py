@@ -16,8 +16,8 @@ from vfr.networks.sessions import load
 
 # At this scale a face 20 px wide gives only a hint, which a closer look then confirms.
 _SEARCH_SCALE = 0.56
-_SMALL_FRAME = 256
-_MOST_PIXELS = 1920 * 1088
+# Pixels that a search may always spend, when it is light and when it is not; and the most for any picture.
+_LIGHT, _FULL, _MOST = 256 * 256, 1280 * 720, 1920 * 1080
 _LARGEST_FACE = 160
 _COARSE_SIDE = 128
 _HINT, _LIKELY = 0.12, 0.45
@@ -34,8 +34,10 @@ class YuNet:
 
     def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
         width, height = frame.width, frame.height
-        scale = max(_SEARCH_SCALE if regions else 1, min(1, _SMALL_FRAME / (width * height) ** 0.5))
-        scale = min(scale, (_MOST_PIXELS / (width * height)) ** 0.5)
+        affordable, most = (
+            (pixels / (width * height)) ** 0.5 for pixels in (_LIGHT if regions else _FULL, _MOST)
+        )
+        scale = min(max(affordable, _SEARCH_SCALE), most, 1)
         faces = []
         for region in regions or [(0, 0, width, height)]:
             found = self._detect(frame, region, scale, _HINT)

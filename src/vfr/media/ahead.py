@@ -9,8 +9,9 @@ from vfr.media.frame import Frame
 
 Item = TypeVar("Item")
 
-_MOST_FRAMES = 16
-_MOST_PIXELS = 20_000_000  # 30 MB of ordinary video: nine 1080p frames, or two at 4K
+# Work comes in bursts, at cuts. A shorter queue leaves a core idle after each.
+_MOST_FRAMES = 32
+_MOST_PIXELS = 36_000_000  # 54 MB of ordinary video: seventeen 1080p frames, or four at 4K
 
 
 def read_ahead(
