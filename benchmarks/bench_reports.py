@@ -66,7 +66,7 @@ def test_video(benchmark, tmp_path, clip, job):
 def exposed(clip, labels, sweep, detector):
     """For each labelled frame, whether any of the middle half of the label's box is left uncovered."""
     people = vfr.Gallery(method="auto" if detector == "yunet" else "exemplar")
-    cover = Cover(Stage(vfr.cluster(clip, people, boxes=True, threads=1), clip, SLACK), ())
+    cover = Cover(Stage(vfr.cluster(clip, people, boxes=True, threads=1), clip, SLACK))
     with Video(clip) as video, single_threaded_libraries():
         for frame in video.frames():
             cover.add(frame, sweep(frame))

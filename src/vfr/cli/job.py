@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -95,7 +96,7 @@ class Job:
         self.outputs.draw(self._pictured, people)
         span = {key: self._settings[key] for key in ("start", "end", "threads")}
         detector, device = self._choices["detector"], self._choices["device"]
-        self.outputs.paint(self.sources[0], self._pictured, detector, device, **span)
+        self.outputs.paint(self.sources[0], self._pictured, people, detector, device, **span)
         return statuses
 
     def _results(
@@ -141,10 +142,12 @@ class Job:
             self.run.fail(error)
 
     def _watched(self, people: "vfr.Gallery", only: tuple[str, ...]) -> Iterator["vfr.Appearance"]:
-        threads = self._settings["threads"]
+        threads, names = self._settings["threads"], {unicodedata.normalize("NFC", name) for name in only}
+        if missing := names.difference(people):
+            raise vfr.NotFoundError(f"nobody in the gallery is called {min(missing)!r}")
         for event in vfr.watch(people, self.sources[0], false_name_rate=self.rate, threads=threads):
             one = event.appearance
-            if only and one.name not in only:
+            if names and one.name not in names:
                 continue
             if self._as_json:
                 print_json(event.to_dict())

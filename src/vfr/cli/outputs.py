@@ -113,7 +113,13 @@ class Outputs:
             say(f"wrote {path}")
 
     def paint(
-        self, source: str, appearances: list["vfr.Appearance"], detector: str, device: str, **settings: Any
+        self,
+        source: str,
+        appearances: list["vfr.Appearance"],
+        people: "vfr.Gallery",
+        detector: str,
+        device: str,
+        **settings: Any,
     ) -> None:
         if not self.annotate:
             return
@@ -121,7 +127,13 @@ class Outputs:
             job = source, self.annotate, appearances
             if self.blur:
                 reports.blur(
-                    *job, keep=self.keep, detector=detector, device=device, progress=run.progress, **settings
+                    *job,
+                    keep=self.keep,
+                    gallery=people,
+                    detector=detector,
+                    device=device,
+                    progress=run.progress,
+                    **settings,
                 )
             else:
                 reports.annotate(*job, font=self.font, progress=run.progress, **settings)

@@ -10,17 +10,18 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Pixels
-from vfr.errors import MediaError
+from vfr.errors import MediaError, UsageError
 from vfr.faces.geometry import Box
 from vfr.media.files import Source
 from vfr.media.sources import open_source
 from vfr.pipeline.batch import Progress, in_order
+from vfr.pipeline.gallery import Gallery
 from vfr.pipeline.toolkit import check_choices
 from vfr.reports.cover import SLACK, Cover
+from vfr.reports.kept import Kept
 from vfr.reports.paths import Stage
 from vfr.reports.repaint import check_pair, meter, repaint
 from vfr.reports.sweep import Sweep
-from vfr.store.records import clean_name
 from vfr.threads import budget, single_threaded_libraries
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def blur(
     appearances: Iterable["Appearance"] = (),
     *,
     keep: str | Iterable[str] = (),
+    gallery: Gallery | None = None,
     detector: str = "auto",
     device: str = "cpu",
     start: float | None = None,
@@ -51,13 +53,17 @@ def blur(
     Args:
         appearances: From `identify`, with `boxes=True`. They say where the kept people are, and their tracks
             also hide the others where the search misses them.
+        gallery: The one that gave the names, by which kept faces are checked again. `keep` needs it.
         detector: `auto` is YuNet or, with a notice where that cannot be had, Viola-Jones.
         start, end: The part of the video to write, in seconds.
     """
     check_pair(source, target)
     check_choices("auto", detector, None, device)
-    names = {clean_name(name) for name in ([keep] if isinstance(keep, str) else keep)}
-    cover = Cover(Stage(appearances, source, SLACK), names)
+    names = [keep] if isinstance(keep, str) else list(keep)
+    if names and gallery is None:
+        raise UsageError("to keep people visible, also pass the gallery that they are in")
+    kept = Kept(gallery, names) if names and gallery is not None else None
+    cover = Cover(Stage(appearances, source, SLACK), kept)
     sweep, workers = Sweep.choose(detector, device), budget(threads)
     searched = meter(source, start, end, progress, (0, _SEARCH_SHARE))
     with (
@@ -68,6 +74,7 @@ def blur(
         for frame, searches in in_order(executor, sweep, reader.frames(), 2 * workers - 2):
             cover.add(frame, searches.result())
             searched(frame.time)
+        cover.finish()
 
     indices = count()
 

@@ -1,8 +1,8 @@
 """Which boxes to hide in each frame. A face is hidden unless it is proved to be a kept person's."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,9 @@ from vfr.arrays import Floats, Pixels
 from vfr.faces import patches
 from vfr.faces.geometry import Box, cover, overlap
 from vfr.media.frame import Frame
+from vfr.reports.kept import Kept
 from vfr.reports.paths import Stage, box_at, since_sighting
+from vfr.store.records import Sample
 
 if TYPE_CHECKING:
     from vfr.pipeline.results import Appearance
@@ -25,8 +27,7 @@ _BRIDGE, _BRIDGE_FRAMES = 0.3, 2
 _PADDING, _GROWTH = 0.25, 0.5
 # From one frame to the next, another face in the same place stays below this correlation.
 _SAME_FACE = 0.8
-# The recogniser may not have looked at a shorter stretch.
-_SHORTEST_RUN = 0.35
+_LOOK_EVERY = 0.25
 _SAME_BOX = 0.45
 _OVERVIEW, _UPHEAVAL = (16, 12), 0.3
 
@@ -35,19 +36,24 @@ _OVERVIEW, _UPHEAVAL = (16, 12), 0.3
 class _Run:
     """Frames in a row in which a kept person's track shows one face, without a cut or a jump."""
 
-    first: int
-    last: int
+    appearance: "Appearance"
     after_cut: bool
     before_cut: bool = False
-    since: float | None = None
-    proved: bool = False
+    checked: list[int] = field(default_factory=list)
+    """The frames in which the face was recognised again: the first, the last, and some between."""
+    looks: list[Sample] = field(default_factory=list)
+    passed: list[bool] = field(default_factory=list)
+
+    def proves(self, index: int) -> bool:
+        before, after = bisect_right(self.checked, index) - 1, bisect_left(self.checked, index)
+        return self.passed[before] and self.passed[after]
 
 
 @dataclass(slots=True)
 class _Findings:
     boxes: Floats
     claims: list[tuple[_Run, int]]
-    """The rows of `boxes` that show a kept person, if the run is proved."""
+    """The rows of `boxes` that show a kept person, if the run proves it."""
     upheaval: bool
     """Whether much of the picture changed with this frame."""
     new_faces: bool
@@ -55,11 +61,12 @@ class _Findings:
 
 
 class Cover:
-    """Give it every frame in order, then ask for each frame's boxes."""
+    """Give it every frame in order, `finish`, then ask for each frame's boxes."""
 
-    def __init__(self, stage: Stage, keep: Collection[str]) -> None:
+    def __init__(self, stage: Stage, kept: Kept | None = None) -> None:
         self.times: list[float] = []
-        self._stage, self._keep = stage, keep
+        self._stage, self._kept = stage, kept
+        self._runs: dict[int, list[_Run]] = {}
         self._findings: list[_Findings] = []
         self._following: dict[int, tuple[_Run, Box, Pixels]] = {}
         self._previous: tuple[Frame, Pixels] | None = None
@@ -72,31 +79,51 @@ class Cover:
             if tracked:
                 boxes.append(box)
             # While the track is lost, someone else may be in its place.
-            if one.name not in self._keep or since_sighting(one, frame.time) > SLACK:
+            if not (self._kept and one.name in self._kept.names) or since_sighting(one, frame.time) > SLACK:
                 continue
             run = self._run(one, frame, box)
+            if not run.checked or frame.time >= self.times[run.checked[-1]] + _LOOK_EVERY:
+                self._check(run, len(self.times), frame, box)
             following[id(one)] = run, box, patches.face_patch(frame, box)
             if tracked:
                 claims.append((run, len(boxes) - 1))
-                run.since = frame.time if run.since is None else run.since
-                recognised_here = one.best is not None and abs(one.best.time - frame.time) < 1e-3
-                run.proved |= recognised_here or frame.time - run.since >= _SHORTEST_RUN
             claims += [(run, row) for row in _rows_of(box, searches)]
+        self._end_runs({run for run, _, _ in following.values()})
         overview = frame.grey(None, _OVERVIEW)
         rows = np.array(boxes, np.float32).reshape(-1, 4)
         self._findings.append(_Findings(rows, claims, *self._change(frame, overview, boxes)))
         self.times.append(frame.time)
         self._following, self._previous = following, (frame, overview)
 
+    def finish(self) -> None:
+        self._end_runs(set())
+        for runs in self._runs.values():
+            name = runs[0].appearance.name
+            assert self._kept and name
+            passed = iter(self._kept.shown_by(name, [look for run in runs for look in run.looks]))
+            for run in runs:
+                run.passed = [next(passed) for _ in run.looks]
+
+    def _end_runs(self, continuing: set[_Run]) -> None:
+        last = len(self.times) - 1
+        for run, box, _ in self._following.values():
+            if self._previous and run not in continuing and run.checked[-1] < last:
+                self._check(run, last, self._previous[0], box)
+
+    def _check(self, run: _Run, index: int, frame: Frame, box: Box) -> None:
+        assert self._kept
+        run.checked.append(index)
+        run.looks.append(self._kept.look(frame, box))
+
     def _run(self, appearance: "Appearance", frame: Frame, box: Box) -> _Run:
-        index, cut = len(self.times), False
+        cut = False
         if self._previous and id(appearance) in self._following:
             run, place, patch = self._following[id(appearance)]
             cut = run.before_cut = patches.is_cut(self._previous[0], frame, place)
             if not cut and patches.find(patch, frame, box)[0] >= _SAME_FACE:
-                run.last = index
                 return run
-        return _Run(index, index, cut)
+        self._runs.setdefault(id(appearance), []).append(run := _Run(appearance, cut))
+        return run
 
     def _change(self, frame: Frame, overview: Pixels, boxes: list[Box]) -> tuple[bool, bool]:
         if self._previous is None or patches.changed_share(self._previous[1], overview) < _UPHEAVAL:
@@ -113,17 +140,19 @@ class Cover:
         cuts = [other for other in around if self._starts_shot(other)]
         first = max([around.start, *(cut for cut in cuts if cut <= index)])
         stop = min([around.stop, *(cut for cut in cuts if cut > index)])
-        kept = [(run, findings.boxes[row].tolist()) for run, row in findings.claims if run.proved]
+        kept = [(run, findings.boxes[row].tolist()) for run, row in findings.claims if run.proves(index)]
         for other in range(first, stop):
             findings = self._findings[other]
-            rows = np.delete(findings.boxes, [row for run, row in findings.claims if run.proved], axis=0)
+            rows = np.delete(
+                findings.boxes, [row for run, row in findings.claims if run.proves(other)], axis=0
+            )
             padding = _PADDING + _GROWTH * min(abs(self.times[other] - self.times[index]), _BRIDGE)
             margins = (rows[:, 2:] - rows[:, :2]).mean(axis=1, keepdims=True) * padding
             # A cut may be of one panel only. The face that was there is no reason to hide a kept one.
             clear = [
                 box
                 for run, box in kept
-                if (other < run.first and run.after_cut) or (other > run.last and run.before_cut)
+                if (other < run.checked[0] and run.after_cut) or (other > run.checked[-1] and run.before_cut)
             ]
             for padded in (rows + margins * (-1, -1, 1, 1)).tolist():
                 if not any(cover(padded, box) for box in clear):
