@@ -1,4 +1,6 @@
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -11,7 +13,28 @@ settings.load_profile("seeded")
 
 if (SHARED / "models").is_dir():
     os.environ.setdefault("VFR_MODELS", str(SHARED / "models"))
+
+# Libraries read these as they are imported, so a fixture would come too late. Subprocesses inherit them.
+_caches = tempfile.TemporaryDirectory(prefix="vfr-tests-", ignore_cleanup_errors=True)
+for name in ("VFR_CACHE", "HF_HOME", "HF_HUB_CACHE", "HF_XET_CACHE", "MPLCONFIGDIR"):
+    os.environ[name] = str(Path(_caches.name, name.lower()))
 os.environ["HF_HUB_OFFLINE"] = "1"
+# The tests' servers are on loopback, and must not be reached through the user's proxy.
+os.environ["no_proxy"] = "*"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--wheel", type=Path, help="the wheel that tests/install checks")
+    parser.addoption("--scripts", type=Path, help="the bin folder whose `vfr` tests/install runs")
+
+
+def pytest_itemcollected(item):
+    if "level" in item.fixturenames:
+        item.add_marker("kernel")
+
+
+def pytest_unconfigure():
+    _caches.cleanup()
 
 
 @pytest.fixture(scope="session", params=_ext.LEVELS)
