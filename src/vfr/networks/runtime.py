@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
@@ -10,20 +11,36 @@ import onnxruntime
 from vfr.arrays import Floats
 from vfr.errors import ModelError
 
+# The variable is not read by builds for Windows apps, nor if the application loaded the runtime first.
+if os.environ["ORT_DISABLE_TELEMETRY"] == "1":
+    onnxruntime.disable_telemetry_events()
+
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
 
-def start(model: bytes, device: str) -> Callable[[Floats], Floats]:
-    provider = PROVIDERS[device]
-    missing = ModelError(f"device {device}: ONNX Runtime has no working {provider}; install onnxruntime-gpu")
-    if provider not in onnxruntime.get_available_providers():
-        raise missing
-    session = onnxruntime.InferenceSession(model, _options(), [provider])
-    # When the provider's libraries fail to load, the runtime moves to the CPU and only warns.
+def check_device(device: str) -> None:
+    if PROVIDERS[device] not in onnxruntime.get_available_providers():
+        raise _unusable(device)
+
+
+def start(model: bytes | Path, device: str) -> Callable[[Floats], Floats]:
+    """A session keeps the bytes that it is given, so a path costs less memory."""
+    provider, options = PROVIDERS[device], _options()
+    # Packed copies of the weights cost start-up time and memory, and make these networks no faster.
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    # With its fallback, the runtime meets a fault by printing to standard output and moving to the CPU.
+    session = onnxruntime.InferenceSession(model, options, [provider], enable_fallback=False)
+    # When the provider's libraries fail to load, it moves there all the same.
     if provider not in session.get_providers():
-        raise missing
+        raise _unusable(device)
     name = session.get_inputs()[0].name
     return lambda picture: session.run(None, {name: picture})[0]
+
+
+def _unusable(device: str) -> ModelError:
+    return ModelError(
+        f"device {device}: ONNX Runtime has no working {PROVIDERS[device]}; install onnxruntime-gpu"
+    )
 
 
 def fold_constants(model: bytes, target: str) -> None:
@@ -31,7 +48,7 @@ def fold_constants(model: bytes, target: str) -> None:
     options = _options()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = target
-    onnxruntime.InferenceSession(model, options, [PROVIDERS["cpu"]])
+    onnxruntime.InferenceSession(model, options, [PROVIDERS["cpu"]], enable_fallback=False)
 
 
 def _options() -> onnxruntime.SessionOptions:

@@ -1,0 +1,56 @@
+"""Running vfr in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def start(*arguments, env=None, **settings):
+    """Python with these arguments. In `env`, None removes a variable."""
+    paths = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "examples"), *sys.path[1:]])
+    variables = os.environ | {"PYTHONPATH": paths} | (env or {})
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        env={name: str(value) for name, value in variables.items() if value is not None},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        **settings,
+    )
+
+
+def finish(process, timeout=240):
+    try:
+        out, err = process.communicate(timeout=timeout)
+    finally:
+        process.kill()
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def command(*arguments, **settings):
+    """The real command line. No outcome may show a traceback."""
+    done = finish(start("-m", "vfr", *arguments, **settings))
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def script(code, *arguments, timeout=240, **settings):
+    """Run Python code that must succeed, and return what it printed."""
+    done = finish(start("-c", code, *arguments, **settings), timeout)
+    assert done.returncode == 0, f"status {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
+    return done.stdout
+
+
+def objects(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def refusal(done, status=1):
+    """The one line of a command that failed."""
+    assert (done.returncode, done.stdout) == (status, ""), done.stderr
+    (line,) = done.stderr.splitlines()
+    return line
