@@ -68,7 +68,10 @@ class Gallery:
         return (person.name for person in self.people())
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and bool(self._store.digests(clean_name(name)))
+        try:
+            return isinstance(name, str) and bool(self._store.digests(clean_name(name)))
+        except UsageError:
+            return False
 
     @property
     def method(self) -> str | None:

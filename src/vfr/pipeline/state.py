@@ -1,13 +1,19 @@
 """What a `Gallery` has loaded from its file, kept in step with the file."""
 
+import os
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vfr.errors import GalleryError, UsageError
+import numpy as np
+
+from vfr.errors import GalleryError, MissingModelError, UsageError
 from vfr.networks.files import Network
 from vfr.openset.calibration import Calibration
+from vfr.pipeline import fitted
 from vfr.pipeline.batch import PathLike
 from vfr.pipeline.enrol import Enroller
 from vfr.pipeline.recogniser import Recogniser
@@ -16,6 +22,8 @@ from vfr.store.arrays import Arrays
 from vfr.store.gallery import GalleryStore
 from vfr.store.records import Recipe
 from vfr.threads import single_threaded_libraries
+
+_MOST_AXES = 64
 
 
 @dataclass(frozen=True)
@@ -31,13 +39,21 @@ class Request:
 class State:
     def __init__(self, store: GalleryStore, request: Request) -> None:
         self.store, self.request = store, request
-        self._lock = threading.RLock()
+        self._locks: dict[int, threading.RLock] = {}
         self._new: Toolkit | None = None
         self._enroller: Enroller | None = None
         self._recogniser: Recogniser | None = None
         self._checked, self._changed = 0.0, False
         if recipe := store.recipe():
             self._agreed(recipe)
+
+    @property
+    def _lock(self) -> threading.RLock:
+        """This process's. After `fork`, the parent's locks may be held by threads that are gone."""
+        process = os.getpid()
+        if process not in self._locks:
+            self._enroller = None
+        return self._locks.get(process) or self._locks.setdefault(process, threading.RLock())
 
     def toolkit(self, like: Recipe | None = None) -> Toolkit:
         """That of the file or, before the first enrolment, `like` an index's, or the one requested."""
@@ -58,7 +74,12 @@ class State:
         with self._lock:
             toolkit, known = self.toolkit(), self._enroller
             if known is None or known.toolkit.recipe != toolkit.recipe:
-                known = self._enroller = Enroller(self.store, toolkit.loaded())
+                first = self.store.first_vector() if self.store.recipe() else ()
+                with self._explained():
+                    _ = toolkit.loaded().calibration
+                    if len(first):
+                        toolkit.signatures(np.asarray(first))
+                known = self._enroller = Enroller(self.store, toolkit)
             elif toolkit.own_calibration:
                 known.toolkit = toolkit
             return known
@@ -73,11 +94,10 @@ class State:
                 contents = self.store.contents()
                 recipe = contents.recipe
                 toolkit = self._recorded(recipe, contents.calibration) if recipe else self.toolkit(like)
-                try:
-                    with single_threaded_libraries():
-                        known = self._recogniser = Recogniser(toolkit.loaded(), contents)
-                except GalleryError as error:
-                    raise GalleryError(f"{self.store.database.label}: {error}") from error
+                with self._explained(), single_threaded_libraries():
+                    if contents.fitted and not fitted.is_sound(toolkit, contents):
+                        contents = replace(contents, fitted={})
+                    known = self._recogniser = Recogniser(toolkit.loaded(), contents)
             self._checked = now
             return known
 
@@ -91,16 +111,33 @@ class State:
         with self._lock:
             recipe = self.store.recipe() if self._changed and self.store.database.path else None
             if recipe and recipe.method != "neural":
-                contents, method = self.store.contents(), Toolkit(recipe).method
+                contents, toolkit = self.store.contents(), Toolkit(recipe)
                 if contents.names and not contents.fitted and contents.recipe == recipe:
-                    with single_threaded_libraries():
-                        fitted = method.fit(contents.exemplars.vectors, contents.exemplars.people)
-                    self.store.keep_fit(contents.revision, fitted)
+                    vectors = contents.exemplars.vectors
+                    with self._explained(), single_threaded_libraries():
+                        toolkit.signatures(vectors[:1])
+                        model = toolkit.method.fit(vectors, contents.exemplars.people)
+                    self.store.keep_fit(contents.revision, model)
             self._changed, self._recogniser, self._enroller = False, None, None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """A toolkit does not know which file its recipe came from."""
+        label = self.store.database.label
+        try:
+            yield
+        except GalleryError as error:
+            raise GalleryError(f"{label}: {error}") from error
+        except MissingModelError as error:
+            raise MissingModelError(
+                f"{error}; {label} needs it, so set VFR_MODELS to a folder that holds it"
+            ) from error
 
     def _recorded(self, recipe: Recipe, calibration: Arrays) -> Toolkit:
         try:
             own = Calibration.from_arrays(calibration) if calibration else None
+            if own and len(own.axes) not in range(1, _MOST_AXES + 1):
+                raise ValueError("its calibration is malformed")
         except (KeyError, ValueError) as error:
             raise GalleryError(f"{self.store.database.label}: a damaged gallery ({error})") from error
         return Toolkit(self._agreed(recipe), self.request.device, own)

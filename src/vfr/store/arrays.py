@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vfr.store.records import plausible
+
 Arrays = Mapping[str, NDArray[Any]]
 
 TABLE = (
@@ -35,6 +37,7 @@ def read(connection: sqlite3.Connection, kind: str) -> Arrays:
         if dtype not in _DTYPES or checksum != _checksum(name, dtype, shape, content):
             raise ValueError(f"array {name!r} fails its checksum")
         arrays[name] = np.frombuffer(content, dtype).reshape(json.loads(shape)).copy()
+        plausible(arrays[name])
     return arrays
 
 

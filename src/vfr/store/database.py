@@ -10,9 +10,28 @@ from pathlib import Path
 from typing import Any
 
 from vfr.errors import GalleryError, VfrError
+from vfr.store import forks
 
 _WAIT_FOR_LOCK = 120
 LARGEST_VALUE = 900 * 2**20
+# What SQLite adds by itself: for a key, for AUTOINCREMENT and for ANALYZE.
+_IMPLICIT = {
+    None,
+    "CREATE TABLE sqlite_sequence(name,seq)",
+    "CREATE TABLE sqlite_stat1(tbl,idx,stat)",
+    "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)",
+}
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: "not a vfr {}",
+    sqlite3.SQLITE_CORRUPT: "a damaged {} (SQLite finds it malformed or cut off)",
+    sqlite3.SQLITE_READONLY: "the {} or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; check the permissions of the {} and its folder",
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk failed, or has no room",
+    sqlite3.SQLITE_BUSY: f"another program has kept the {{}} locked for {_WAIT_FOR_LOCK} s",
+}
+# Closing any descriptor of a file drops this process's locks on it, so none is taken while one is made.
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -34,19 +53,22 @@ class Database:
         self.path = None if path is None else Path(path).absolute()
         self.label = f"the {format.kind} in memory" if path is None else os.fspath(path)
         self._format = format
-        self._memory = self._connect(":memory:") if path is None else None
+        self._memory: sqlite3.Connection | None = None
+        if path is None:
+            with forks.postponed():
+                self._memory = self._connect(":memory:")
         self._lock = threading.RLock()
 
     def exists(self) -> bool:
         """Whether anything has been written. A file of another kind or a newer version is an error."""
-        if self.path and not self.path.exists():
+        if self._absent():
             return False
         with self._transaction("BEGIN") as connection:
             return self._initialised(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        if self.path and not self.path.exists():
+        if self._absent():
             raise GalleryError(f"{self.label}: no such {self._format.kind}")
         with self._transaction("BEGIN") as connection:
             if not self._initialised(connection):
@@ -66,23 +88,32 @@ class Database:
         with self._transaction("VACUUM"):
             pass
 
+    def _absent(self) -> bool:
+        with self._explained():
+            return self.path is not None and not self.path.exists()
+
     @contextmanager
     def _transaction(self, begin: str, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+        with forks.postponed(), self._explained(), self._connection(create) as connection, connection:
+            connection.execute(begin)
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            with self._connection(create) as connection, connection:
-                connection.execute(begin)
-                yield connection
+            yield
         except VfrError:
             raise
         except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-                raise self._foreign() from error
-            raise GalleryError(f"{self.label}: {error}") from error
+            # The low byte of an extended result code is the primary one.
+            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            text = cause.format(self._format.kind) if cause else f"{error!s:.200}"
+            raise GalleryError(f"{self.label}: {text}") from error
         except OSError as error:
             raise GalleryError(f"{self.label}: {error.strerror}") from error
-        except (ValueError, TypeError, KeyError, IndexError, OverflowError) as error:
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
             # SQLite lets any column hold any value, so damage shows when a value is used.
-            raise GalleryError(f"{self.label}: a damaged {self._format.kind} ({error})") from error
+            raise GalleryError(f"{self.label}: a damaged {self._format.kind} ({error!s:.200})") from error
 
     @contextmanager
     def _connection(self, create: bool) -> Iterator[sqlite3.Connection]:
@@ -91,15 +122,13 @@ class Database:
             with self._lock:
                 yield self._memory
             return
-        if self.path.is_dir():
-            raise GalleryError(f"{self.label}: a folder, not a {self._format.kind} file")
-        if create and not self.path.exists():
-            # Closing any descriptor of a file drops this process's locks on it, so only a new one is touched.
-            with self._lock:
+        with _opening:
+            if create and not self.path.exists():
                 self.path.touch(0o600)
-        with self._lock:
-            connection = self._connect(f"{self.path.as_uri()}?mode=rw")
-        with closing(connection):
+        if not self.path.is_file():
+            what = "a folder" if self.path.is_dir() else "a device or a pipe"
+            raise GalleryError(f"{self.label}: {what}, not a {self._format.kind} file")
+        with closing(self._connect(f"{self.path.as_uri()}?mode=rw")) as connection:
             yield connection
 
     def _connect(self, uri: str) -> sqlite3.Connection:
@@ -107,17 +136,14 @@ class Database:
             uri, _WAIT_FOR_LOCK, isolation_level=None, check_same_thread=False, uri=True
         )
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE)
-        for setting in ("trusted_schema = OFF", "foreign_keys = ON", "secure_delete = ON"):
+        for setting in ("trusted_schema=OFF", "cell_size_check=ON", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {setting}")
         return connection
 
     def _initialised(self, connection: sqlite3.Connection) -> bool:
         (application,) = connection.execute("PRAGMA application_id").fetchone()
         (version,) = connection.execute("PRAGMA user_version").fetchone()
-        query = (
-            "SELECT sql FROM sqlite_master WHERE NOT (name GLOB 'sqlite_*' AND type IN ('table', 'index'))"
-        )
-        schema = {sql for (sql,) in connection.execute(query)}
+        schema = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master")} - _IMPLICIT
         # SQLite takes a file of one byte for an empty database.
         if not (application or schema or (self.path and self.path.stat().st_size)):
             return False

@@ -4,14 +4,14 @@ import os
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from vfr.arrays import Floats, Indices
 from vfr.errors import GalleryError, NotFoundError, UsageError
-from vfr.store import arrays
+from vfr.store import arrays, columns
 from vfr.store.arrays import Arrays
 from vfr.store.database import Database, Format
 from vfr.store.records import (
@@ -51,6 +51,9 @@ FORMAT = Format(
 )
 # A method's model of the gallery is only a cache. Raise the number when any method changes what it fits.
 _FIT = "fit 1"
+# Set from an erasure until the file has been rebuilt, so that a later change finishes an interrupted one.
+_UNSWEPT = "unswept"
+_FIXED_POINT = 2**60
 _EVERYTHING = (
     "people JOIN sources ON person = people.id JOIN exemplars ON source = sources.id"
     " JOIN pictures ON pictures.id = exemplars.id"
@@ -119,17 +122,24 @@ class GalleryStore:
                 " WHERE people.id = ? ORDER BY exemplars.id",
                 [self._person(connection, name)],
             )
-            return [
+            found = [
                 Exemplar(id, name, str(path), bool(refused), Sample.from_row(*rest))
                 for id, path, refused, *rest in rows
             ]
+            if {one.sample.vector.nbytes for one in found} != {columns.vector_bytes(connection)}:
+                raise ValueError("a person's exemplars are missing, or differ in length")
+            return found
 
     def vectors_after(self, exemplar: int) -> tuple[Indices, Floats]:
         """The ids and vectors of the exemplars that were added after this one."""
         with self.database.reading() as connection:
-            query = "SELECT id, vector FROM exemplars WHERE id > ? ORDER BY id"
-            rows = connection.execute(query, [exemplar]).fetchall()
-            return np.array([row[0] for row in rows], np.intp), matrix([row[1] for row in rows])
+            vectors, (ids,) = columns.exemplars(connection, exemplar)
+            return ids, vectors
+
+    def first_vector(self) -> Floats:
+        """As a matrix of one row, or none. Every vector that the store gives has its length."""
+        with self.database.reading() as connection:
+            return matrix(row[0] for row in connection.execute(f"SELECT vector {columns.FIRST}"))
 
     def owners(self, exemplars: Sequence[int]) -> list[str]:
         """Whose these are, leaving out refusals and those that have gone."""
@@ -142,21 +152,23 @@ class GalleryStore:
             names = dict(connection.execute("SELECT id, CAST(name AS TEXT) FROM people ORDER BY id"))
             ids = np.fromiter(names, np.int64, len(names))
 
-            def faces(refused: bool) -> Faces:
-                rows = connection.execute(
-                    "SELECT person, quality, vector, source FROM sources"
-                    " JOIN exemplars ON source = sources.id"
-                    " WHERE (refused != 0) = ? ORDER BY person, exemplars.id",
-                    [refused],
-                ).fetchall()
-                owners = np.array([row[0] for row in rows], np.int64)
-                people = np.searchsorted(ids, owners)
-                if (ids[people] != owners).any():
-                    raise ValueError("an exemplar has no person")
-                vectors, sources = matrix(row[2] for row in rows), np.array([row[3] for row in rows], np.intp)
-                return Faces(vectors, qualities(row[1] for row in rows), people, sources)
-
-            exemplars, refusals, recipe = faces(False), faces(True), read_recipe(connection)
+            vectors, (order, sources, quality) = columns.exemplars(
+                connection, 0, ["source", f"quality * {_FIXED_POINT}"]
+            )
+            known, owners, refused = columns.integers(connection, "sources", ["id", "person", "refused != 0"])
+            source = columns.places(known, sources, "source")
+            people, is_refusal = columns.places(ids, owners[source], "person"), refused[source] != 0
+            rows = np.lexsort((order, people, is_refusal))
+            if (np.diff(rows) < 0).any():
+                vectors, quality, people, sources = vectors[rows], quality[rows], people[rows], sources[rows]
+            count = len(rows) - np.count_nonzero(is_refusal)
+            exemplars, refusals = (
+                Faces(vectors[part], qualities(quality[part] / _FIXED_POINT), people[part], sources[part])
+                for part in (slice(count), slice(count, None))
+            )
+            recipe, fitted = read_recipe(connection), {}
+            with suppress(ValueError, TypeError):  # It is only a cache.
+                fitted = dict(arrays.read(connection, _FIT))
             if not np.bincount(exemplars.people, minlength=len(names)).all():
                 raise ValueError("a person has no exemplar")
             if names and not recipe:
@@ -167,7 +179,7 @@ class GalleryStore:
                 list(names.values()),
                 exemplars,
                 refusals,
-                arrays.read(connection, _FIT),
+                fitted,
                 arrays.read(connection, "calibration"),
             )
 
@@ -270,7 +282,8 @@ class GalleryStore:
 
     def keep_fit(self, revision: str | None, fitted: Arrays) -> None:
         """Save a method's model of the gallery, unless the gallery has changed since `revision`."""
-        with self.database.writing() as connection:
+        # It is only a cache, so a full disk does not fail the change that it follows.
+        with suppress(GalleryError), self.database.writing() as connection:
             if setting(connection, "revision") == revision:
                 _forget_fit(connection)
                 arrays.write(connection, _FIT, fitted)
@@ -286,13 +299,30 @@ class GalleryStore:
                 set_setting(connection, "revision", secrets.token_hex(8))
                 if not keep_fit:
                     _forget_fit(connection)
+            unswept = setting(connection, _UNSWEPT)
+        if unswept:
+            self._sweep(unswept)
 
     @contextmanager
     def _erasing(self) -> Iterator[sqlite3.Connection]:
+        with self.database.reading() as connection:
+            unswept = setting(connection, _UNSWEPT)
+        if unswept:
+            self._sweep(unswept)
         with self._changing(create=False) as connection:
             yield connection
-        # When SQLite moves rows between pages it can leave copies in their unused space.
-        self.database.vacuum()
+            set_setting(connection, _UNSWEPT, secrets.token_hex(8))
+
+    def _sweep(self, token: str) -> None:
+        """When SQLite moves rows between pages it can leave copies in their unused space."""
+        try:
+            self.database.vacuum()
+            with self.database.writing() as connection:
+                connection.execute("DELETE FROM settings WHERE key = ? AND value = ?", [_UNSWEPT, token])
+        except GalleryError as error:
+            raise GalleryError(
+                f"{error}. The change is saved, but traces of what was erased may stay until the next one"
+            ) from error
 
     def _expect(self, connection: sqlite3.Connection, recipe: Recipe) -> None:
         set_setting(connection, "recipe", recipe.dump(), replace=False)

@@ -12,7 +12,18 @@ from numpy.typing import NDArray
 from vfr.errors import GalleryError, NotFoundError
 from vfr.openset.profiles import Profiles
 from vfr.store.database import Database, Format
-from vfr.store.records import Recipe, Sample, Trace, blob, matrix, set_setting, stored_recipe
+from vfr.store.records import (
+    Recipe,
+    Sample,
+    Trace,
+    blob,
+    matrix,
+    plausible,
+    qualities,
+    seconds,
+    set_setting,
+    stored_recipe,
+)
 
 # Profiles stand in blocks, apart from the pictures, so that a search reads few and small rows.
 FORMAT = Format(
@@ -100,7 +111,9 @@ class IndexStore:
         """Each video's traces, or those whose uncentred profiles are `wanted`; None if it has gone."""
         with self.database.reading() as connection:
             videos = (_video(connection, key, False) for key in keys)
-            return [None if video is None else _traces(connection, video, wanted) for video in videos]
+            found = [None if video is None else _traces(connection, video, wanted) for video in videos]
+            _check_lengths(trace for traces in found for trace in traces or ())
+            return found
 
     def set_groups(self, labels: Iterable[tuple[Key, int, int]]) -> None:
         """Replace all groups. Each entry is a video, the number of one of its traces, and its group."""
@@ -119,6 +132,7 @@ class IndexStore:
                 [min(max(label, -1), 2**62)],
             )
             members = [(os.fsdecode(path), _trace(*rest)) for path, *rest in rows]
+            _check_lengths(trace for _, trace in members)
         if not members:
             raise NotFoundError(f"{self.database.label}: no group {label}; `vfr cluster --index` lists them")
         return members
@@ -145,6 +159,11 @@ def _traces(connection: sqlite3.Connection, video: int, wanted: Wanted | None) -
     return [_trace(*connection.execute(f"{query} AND place = ?", [video, at]).fetchone()) for at in places]
 
 
+def _check_lengths(traces: Iterable[Trace]) -> None:
+    if len({len(trace.samples[0].vector) for trace in traces}) > 1:
+        raise ValueError("its vectors differ in length")
+
+
 def _row(trace: Trace) -> tuple[object, ...]:
     looks = np.array([(sample.time, sample.quality) for sample in trace.samples], "<f8")
     vectors = np.array([sample.vector for sample in trace.samples])
@@ -165,14 +184,14 @@ def _trace(
 ) -> Trace:
     pairs = np.frombuffer(looks, "<f8").reshape(-1, 2).tolist()
     top = max(quality for _, quality in pairs)
+    qualities([quality for _, quality in pairs])
     points = matrix([landmarks]).reshape(5, 2)
-    rows = matrix([vectors]).reshape(len(pairs), -1)
+    rows = plausible(np.frombuffer(vectors, "<f4").reshape(len(pairs), -1))
     samples = [
-        Sample(time, quality, vector, b"" + jpeg if quality == top else b"", points)
+        Sample(seconds(time), quality, vector, b"" + jpeg if quality == top else b"", points)
         for (time, quality), vector in zip(pairs, rows, strict=True)
     ]
-    path = [
-        (time, (x0, y0, x1, y1))
-        for time, x0, y0, x1, y1 in np.frombuffer(boxes, "<f8").reshape(-1, 5).tolist()
-    ]
-    return Trace(int(number), float(start), float(end), samples, path)
+    edges = np.frombuffer(boxes, "<f8").reshape(-1, 5)
+    plausible(edges[:, 1:])
+    path = [(seconds(time), (x0, y0, x1, y1)) for time, x0, y0, x1, y1 in edges.tolist()]
+    return Trace(int(number), seconds(start), seconds(end), samples, path)

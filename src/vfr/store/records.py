@@ -1,12 +1,14 @@
 """What the gallery and the index hold."""
 
 import json
+import os
 import sqlite3
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vfr.arrays import Floats, Indices
 from vfr.choices import DETECTORS, METHODS
@@ -49,6 +51,9 @@ class Recipe:
         recipe = cls(**values)
         if recipe.method not in METHODS or recipe.detector not in DETECTORS:
             raise ValueError(f"this vfr has no method {recipe.method!r} with detector {recipe.detector!r}")
+        if (recipe.method == "neural") != (recipe.network is not None) or "\0" in (recipe.network_file or ""):
+            raise ValueError("its network is not recorded")
+        os.fsencode(recipe.network_file or "")
         return recipe
 
 
@@ -72,7 +77,7 @@ class Sample:
     @classmethod
     def from_row(cls, time: float, quality: float, vector: bytes, jpeg: bytes, landmarks: bytes) -> "Sample":
         points = matrix([landmarks]).reshape(5, 2)
-        return cls(float(time), float(qualities([quality])[0]), matrix([vector])[0], b"" + jpeg, points)
+        return cls(seconds(time), float(qualities([quality])[0]), matrix([vector])[0], b"" + jpeg, points)
 
 
 @dataclass(eq=False)
@@ -130,16 +135,25 @@ def matrix(blobs: Iterable[bytes]) -> Floats:
         return np.empty((0, 0), np.float32)
     if len(set(map(len, blobs))) > 1 or not 0 < len(blobs[0]) <= 4 * LONGEST_VECTOR:
         raise ValueError(f"vectors must have one length, of 1 to {LONGEST_VECTOR} numbers")
-    rows = np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1)
+    return plausible(np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1))
+
+
+def plausible(numbers: Floats) -> Floats:
     # The comparisons fail on NaN too, and the bound keeps squares within float32.
-    if not (rows.min() > -1e9 and rows.max() < 1e9):
-        raise ValueError("a vector holds impossible numbers")
-    return rows.astype(np.float32, copy=False)
+    if numbers.size and not (numbers.min() > -1e9 and numbers.max() < 1e9):
+        raise ValueError("it holds impossible numbers")
+    return numbers.astype(np.float32, copy=False)
 
 
-def qualities(values: Iterable[float]) -> Floats:
-    column = np.array(list(values), np.float64)
-    if not ((column > 0) & (column <= 1)).all():
+def seconds(time: float) -> float:
+    if not -1e12 < time < 1e12:
+        raise ValueError("it holds an impossible time")
+    return float(time)
+
+
+def qualities(values: ArrayLike) -> Floats:
+    column = np.asarray(values, np.float64)
+    if not ((column > 1e-18) & (column <= 1)).all():
         raise ValueError("a quality lies outside 0 to 1")
     return column.astype(np.float32)
 
