@@ -17,7 +17,11 @@ directives = [
 
 # Cython's memoryview support is five times the size of a kernel, so all modules import one copy of it.
 sources = {
-  'support': custom_target(output: 'support.c', command: [cython, '--generate-shared=@OUTPUT@']),
+  'support': custom_target(
+    output: 'support.c',
+    # A module enters itself in sys.modules under the name that it was translated with.
+    command: [cython, '--module-name=vfr._ext.support', '--generate-shared=@OUTPUT@'],
+  ),
 }
 kernels = {}
 foreach name : names
