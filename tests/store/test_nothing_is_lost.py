@@ -71,9 +71,9 @@ def die_at_write(number):
 
     def watch(statement):
         writing.append(statement.startswith(("BEGIN IMMEDIATE", "VACUUM")))
-        if any(writing) and statement.startswith(("INSERT", "UPDATE", "DELETE", "COMMIT", "VACUUM")):
-            if next(writes) == number:
-                os.kill(os.getpid(), signal.SIGKILL)
+        writes_now = any(writing) and statement.startswith(("INSERT", "UPDATE", "DELETE", "COMMIT", "VACUUM"))
+        if writes_now and next(writes) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
 
     def connect_and_watch(*arguments, **settings):
         writing.clear()

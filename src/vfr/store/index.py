@@ -154,7 +154,7 @@ def _traces(connection: sqlite3.Connection, video: int, wanted: Wanted | None) -
     parts = [np.frombuffer(content, "<f4").reshape(count, -1) for count, content in blocks]
     if not parts:
         return []
-    rows = np.concatenate(parts)
+    rows = plausible(np.concatenate(parts))
     places = np.flatnonzero(wanted(Profiles(rows[:, 2:], rows[:, 0], rows[:, 1]))).tolist()
     return [_trace(*connection.execute(f"{query} AND place = ?", [video, at]).fetchone()) for at in places]
 

@@ -140,7 +140,7 @@ def matrix(blobs: Iterable[bytes]) -> Floats:
 
 def plausible(numbers: Floats) -> Floats:
     # The comparisons fail on NaN too, and the bound keeps squares within float32.
-    if numbers.size and not (numbers.min() > -1e9 and numbers.max() < 1e9):
+    if numbers.size and not (float(numbers.min()) > -1e9 and float(numbers.max()) < 1e9):
         raise ValueError("it holds impossible numbers")
     return numbers.astype(np.float32, copy=False)
 
