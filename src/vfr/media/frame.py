@@ -57,12 +57,15 @@ class Frame:
         self.width, self.height, self.time, self.since = width, height, time, time
 
     @classmethod
-    def from_array(cls, array: ArrayLike, time: float = 0.0) -> "Frame":
+    def from_array(cls, array: ArrayLike, time: float = 0.0, *, copy: bool = False) -> "Frame":
         """View an RGB, RGBA or grey array of uint8, uint16, or floats from 0 to 1.
 
-        uint8 is not copied: the frame shows whatever the array holds when it is sampled.
+        Without `copy`, a uint8 frame shows whatever the array holds when it is sampled.
         """
-        pixels = np.asarray(array)
+        try:
+            pixels = np.asarray(array)
+        except ValueError as error:
+            raise UsageError("the rows of a frame must have one length") from error
         if pixels.ndim == 2:
             pixels = pixels[..., None]
         if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
@@ -72,6 +75,8 @@ class Frame:
         height, width, _ = pixels.shape
         if width * height > PHOTO_PIXELS:
             raise UsageError(f"a frame of {width}×{height} is over {PHOTO_PIXELS // 10**6} megapixels")
+        if copy and pixels.dtype == np.uint8:
+            pixels = np.array(pixels)
         return cls(planes_of(to_bytes(pixels[..., :3])), width, height, time)
 
     def grey(self, region: Region | None, size: tuple[int, int]) -> Pixels:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vfr.errors import GalleryError, VfrError
+from vfr.media.urls import shown
 from vfr.store import forks
 
 _WAIT_FOR_LOCK = 120
@@ -51,7 +52,7 @@ class Database:
 
     def __init__(self, path: str | os.PathLike[str] | None, format: Format) -> None:
         self.path = None if path is None else Path(path).absolute()
-        self.label = f"the {format.kind} in memory" if path is None else os.fspath(path)
+        self.label = f"the {format.kind} in memory" if path is None else shown(path)
         self._format = format
         self._memory: sqlite3.Connection | None = None
         if path is None:
