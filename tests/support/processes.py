@@ -1,5 +1,6 @@
 """Running vfr in a process of its own."""
 
+import faulthandler
 import json
 import os
 import signal
@@ -49,6 +50,14 @@ def script(code, *arguments, timeout=240, **settings):
     return done.stdout
 
 
+def capped(code, *arguments):
+    """As `script`, within 3 GB of address space."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux's cap on memory")
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))\n"
+    return script(cap + code, *arguments, env={"OPENBLAS_NUM_THREADS": 1, "MALLOC_ARENA_MAX": 2})
+
+
 def objects(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -69,6 +78,7 @@ def forked(job, seconds=120):
     try:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(seconds)
+        faulthandler.register(signal.SIGALRM, sys.__stderr__, chain=True)
         job()
         os._exit(0)
     except BaseException:
