@@ -159,7 +159,7 @@ def large_gallery(path):
 
 @made("archive.index")
 def archive(path):
-    """1,000 one-hour videos of 300 appearances, with one real person in every twentieth. Pictures are left out."""
+    """1,000 one-hour videos of 300 appearances, with one real person in every twentieth. No pictures."""
     toolkit, store, known = Toolkit.choose(), IndexStore(path), vfr.Gallery(gallery())
     sample = known.exemplars(next(iter(known)))[0].sample
     store.claim(toolkit.recipe)

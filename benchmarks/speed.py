@@ -23,11 +23,12 @@ os.environ.setdefault("VFR_MODELS", str(peers.MODELS))
 VFR = sys.executable, "-m", "vfr"
 PEERS = sys.executable, str(Path(__file__).with_name("peers.py"))
 # Linux counts a parent's size at the fork into its child's peak, so a small process stands between.
-METER = (
-    "import resource, subprocess, sys, time; began = time.perf_counter(); code = subprocess.call(sys.argv[1:]);"
-    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(code, time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"
-)
+METER = """
+import resource, subprocess, sys, time
+began, code = time.perf_counter(), subprocess.call(sys.argv[1:])
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 class Timing(NamedTuple):
@@ -81,12 +82,16 @@ def programmes():
     for video in (material.INTERVIEWS, material.PANEL):
         ours = against_decoding(video)
         spans = [(one["name"], one["start"], one["end"]) for one in map(json.loads, ours.lines)]
-        print("  vfr: precision {:.3f}, recall {:.3f}".format(*timeline_scores(spans, video.stem)))
+        accuracy = "precision {:.3f}, recall {:.3f}".format
+        print("  vfr:", accuracy(*timeline_scores(spans, video.stem)))
         for loop in ("every-frame", "sampled"):
             theirs = run(*PEERS, loop, video)
-            precision, recall = timeline_scores(map(json.loads, theirs.lines), video.stem)
-            note = f"vfr is {theirs.seconds / ours.seconds:.1f}× faster; precision {precision:.3f}, recall {recall:.3f}"
-            show(f"{video.name}: {loop} loop", theirs, note)
+            scores = accuracy(*timeline_scores(map(json.loads, theirs.lines), video.stem))
+            show(
+                f"{video.name}: {loop} loop",
+                theirs,
+                f"vfr is {theirs.seconds / ours.seconds:.1f}× faster; {scores}",
+            )
 
 
 def other_videos():
@@ -175,13 +180,9 @@ def stream():
         between = time.perf_counter()
         list(loop.name_faces(bgr))
         seconds.append((between - began, time.perf_counter() - between))
-    for label, (ours, theirs) in (
-        ("mean", np.mean(seconds, 0)),
-        ("99th percentile", np.percentile(seconds, 99, 0)),
-    ):
-        print(
-            f"Stream.update, {label}: {ours * 1000:.1f} ms; every-frame loop {theirs * 1000:.1f} ms; {theirs / ours:.1f}×"
-        )
+    times = np.array(seconds) * 1000
+    for label, (a, b) in (("mean", times.mean(0)), ("99th percentile", np.percentile(times, 99, 0))):
+        print(f"Stream.update, {label}: {a:.1f} ms; every-frame loop {b:.1f} ms; {b / a:.1f}×")
 
 
 if __name__ == "__main__":
