@@ -1,9 +1,13 @@
 """The main job's checks on real people. benchmarks/protocols.py has the ones that need the whole crowd."""
 
+import itertools
+
+import av
 import pytest
 
 import protocols
 import vfr
+from support.video import write_video
 
 pytestmark = pytest.mark.usefixtures("data", "networks")
 
@@ -35,3 +39,34 @@ def test_strangers_in_the_same_room_are_not_named(data, method):
         gallery = vfr.Gallery(method=method)
         gallery.enroll_people({name: other for name, other in first_clips.items() if name != stranger})
         assert {one.name for one in vfr.identify(gallery, clip)} == {None}
+
+
+def test_every_tightly_cropped_photo_has_its_face(data):
+    photos = sorted(data.glob("orl/*/[12].pgm"))
+    assert [one.source for one in vfr.identify(vfr.Gallery(), photos)] == list(map(str, photos))
+
+
+def test_people_who_take_turns_in_one_place_are_told_apart(data, tmp_path):
+    """Only the face and the clothes change at these cuts."""
+    takes = {folder.name: sorted(folder.iterdir()) for folder in sorted((data / "signers").iterdir())}
+    turns = list(itertools.permutations("abde", 2))
+    order = [f"signer_{letter}" for turn in turns for letter in turn]
+    order = [name for name, _ in itertools.groupby(order)]
+    frames = {}
+    for name in set(order):
+        with av.open(str(takes[name][1])) as container:
+            frames[name] = [
+                frame.to_ndarray(format="rgb24") for frame in itertools.islice(container.decode(video=0), 24)
+            ]
+    video = write_video(tmp_path / "turns.mp4", (frame for name in order for frame in frames[name]))
+    gallery = vfr.Gallery()
+    gallery.enroll_people({name: takes[name][0] for name in ("signer_a", "signer_b")})
+
+    found = vfr.cluster(video, gallery)
+    assert [one.name for one in found] == [name if name in gallery else None for name in order]
+    assert [one.start for one in found] == pytest.approx(range(len(order)), abs=0.1)
+    assert (
+        len({(name, one.group) for name, one in zip(order, found, strict=True)})
+        == len({one.group for one in found})
+        == 4
+    )

@@ -90,14 +90,15 @@ def test_a_flash_is_no_cut(timeline):
     assert timeline(picture, 2) == near((HOPPER, 0, 2))
 
 
-def test_a_dissolve_parts_two_people(timeline):
+@pytest.mark.parametrize(("length", "size"), [(0.5, 60), (0.5, 110), (1, 110), (3, 110)])
+def test_a_dissolve_parts_two_people(timeline, length, size):
     def picture(time):
-        share = np.clip(time - 1.5, 0, 1)
-        return cv2.addWeighted(
-            scene(swaying(HOPPER, time)), 1 - share, scene(swaying(COLLINS, time)), share, 0
-        )
+        share = np.clip((time - 1) / length, 0, 1)
+        before, after = (scene(swaying(name, time, size=size)) for name in (HOPPER, COLLINS))
+        return cv2.addWeighted(before, 1 - share, after, share, 0)
 
-    assert timeline(picture, 4) == near((HOPPER, 0, 2), (COLLINS, 2, 4), within=0.5)
+    middle, end = 1 + length / 2, length + 2
+    assert timeline(picture, end) == near((HOPPER, 0, middle), (COLLINS, middle, end), within=length / 2)
 
 
 def test_a_name_is_kept_as_the_face_shrinks(timeline):

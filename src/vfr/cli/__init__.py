@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from vfr.cli import enroll, gallery, search
+from vfr.cli import enroll, evaluate, gallery, search
 from vfr.cli.run import say
 from vfr.errors import UsageError, VfrError
 
@@ -18,7 +18,14 @@ def vfr() -> None:
     """Enrol people from videos or photos, then learn who is in any video, and when."""
 
 
-for command in (enroll.enroll, search.identify, search.find, search.cluster, gallery.gallery):
+for command in (
+    enroll.enroll,
+    search.identify,
+    search.find,
+    search.cluster,
+    evaluate.evaluate,
+    gallery.gallery,
+):
     vfr.add_command(command)
 
 

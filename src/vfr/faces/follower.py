@@ -13,6 +13,8 @@ from vfr.media.frame import Frame
 # 100, and another face in its place stays below 0.80 in 999 of 1,000.
 _STEADY = 0.92
 _JUMP = 0.14
+# Strangers under one camera come closer than that, so a face at rest is allowed less.
+_JUMP_FROM_REST, _JUMP_PER_UNREST = 0.07, 3
 _CARRIED = 0.7
 _LONGEST_CARRY = 3.0
 _CARRIED_SCORE = 0.6
@@ -35,7 +37,7 @@ class Step(Enum):
 class Follower:
     def __init__(self, frame: Frame, face: Detection, detector: Detector) -> None:
         self._carrier = IncrementalTracker(frame.grey, face.box) if detector.frontal_only else None
-        self._detected, self._scene = frame.time, frame
+        self._detected, self._scene, self._unrest = frame.time, frame, _JUMP
         self._anchor(frame, face)
 
     def _anchor(self, frame: Frame, face: Detection) -> None:
@@ -65,12 +67,13 @@ class Follower:
     ) -> Step:
         """Move to `frame`, avoiding the boxes of other faces. `upheaval` says that it may start a shot."""
         likeness, box = located
-        jumped = likeness < self._likeness - _JUMP
+        least = self._likeness - min(_JUMP_FROM_REST + _JUMP_PER_UNREST * self._unrest, _JUMP)
+        jumped = likeness < least
         if (jumped or upheaval) and patches.is_cut(self._scene, frame, self.box):
             return Step.CUT
-        self._scene = frame
+        self._scene, self._unrest = frame, max(abs(self._likeness - likeness), self._unrest * 0.7)
         face = None
-        if likeness < _STEADY or detector.given:
+        if likeness < _STEADY or jumped or detector.given:
             face = detector.near(frame, box if likeness > _CARRIED else self.box)
         if any(overlap(face.box if face else box, other) > 0.45 for other in taken):
             return Step.MISSED
@@ -79,7 +82,7 @@ class Follower:
                 # It may only have moved further than `locate` looks.
                 (x0, y0), (x, y) = centre(self.box), centre(face.box)
                 likeness = max(likeness, patches.find(self.patch, frame, moved(self.box, x - x0, y - y0))[0])
-                jumped = likeness < self._likeness - _JUMP
+                jumped = likeness < least
             if self._carrier:
                 self._carrier.correct(frame.grey, face.box)
             self._detected = frame.time

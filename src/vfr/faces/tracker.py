@@ -222,7 +222,15 @@ def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: 
     if detector.given:
         return [face for face in likely if face.box not in taken]
     closer = (detector.near(frame, face.box) for face in likely[: 2 * MOST_FACES] if free(face))
-    return distinct(face for face in closer if face and face.score >= detector.sure and free(face))
+    return distinct(face for face in closer if face and free(face) and _is_face(detector, frame, face))
+
+
+def _is_face(detector: Detector, frame: Frame, face: Detection) -> bool:
+    if not detector.sure <= face.score < detector.sure + 0.1:
+        return face.score >= detector.sure
+    # Seen larger, a real face scores higher and a print or a pattern does not.
+    larger = detector.near(frame, face.box, exact=True)
+    return larger is not None and larger.score >= detector.sure + 0.05
 
 
 def _may_continue(lost: _Track, new: _Track) -> bool:

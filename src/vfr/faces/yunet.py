@@ -55,7 +55,8 @@ class YuNet:
         )
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
-        window = _EXACT_WINDOW if exact else _WINDOW
+        # In the small window, the repeated border beside a tight crop hides its face.
+        window = _EXACT_WINDOW if exact or side(box) > 0.6 * min(frame.width, frame.height) else _WINDOW
         region = square(box, 1.9)
         return closest(self._detect(frame, region, window / (region[2] - region[0])), box)
 

@@ -20,8 +20,11 @@ POOR = 0.25
 # `false_name_rate` is shared out between matches with the gallery, vouching by a wrongly named appearance,
 # and wrong vouching.
 DIRECT_SHARE, _VOUCHER_SHARE, _VOUCHED_SHARE = 0.9, 0.05, 0.05
-LEAST_VOUCHED_SURPRISE = 1.0
+# To be vouched for, a face must be a little like the person's exemplars, and more like the voucher than
+# strangers under one camera ever were.
+LEAST_VOUCHED_SURPRISE, _LEAST_LIKE_VOUCHER = 1.0, 4.5
 
+_COHORT_LUCK, _LARGEST_COHORT = 1.25, 0.4
 _BLOCK = 2**22
 
 
@@ -33,7 +36,15 @@ def check_rate(false_name_rate: float) -> float:
 
 def least_surprise(rate: float, people: int) -> float:
     """What it takes to be named by a gallery of this size."""
-    return threshold(rate * DIRECT_SHARE, people)
+    return threshold(rate * DIRECT_SHARE, _tries(people))
+
+
+def _tries(people: int) -> int:
+    """A few people do not average out: the strangers around them are often of their age, sex and place.
+
+    So a small gallery counts as a larger one, most of all a lone person, who has no cohort either.
+    """
+    return max(people, 12) if people > 1 else 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +72,11 @@ class Judge:
     ) -> list[Verdict]:
         """`rank(track, shortlist)` is the method's own choice. Where it differs, nobody is named."""
         verdicts = []
-        for row, (people, similarity) in enumerate(self._shortlists(tracks)):
+        for row, (people, similarity, cohort) in enumerate(self._shortlists(tracks)):
             theirs = self.people.quality[people], self.people.looks[people]
-            surprise = self.calibration.surprise(similarity, tracks.quality[row], tracks.looks[row], *theirs)
-            odds = float(chance(surprise[0], len(self.people))) if len(people) else 1.0
+            own = (similarity - cohort) / (1 - cohort)
+            surprise = self.calibration.surprise(own, tracks.quality[row], tracks.looks[row], *theirs)
+            odds = float(chance(surprise[0], _tries(len(self.people)))) if len(people) else 1.0
             status: Status = "unclear" if tracks.quality[row] < POOR else "unknown"
             if odds <= rate * DIRECT_SHARE:
                 agreed = rank is None or len(people) == 1 or rank(row, np.sort(people)) == people[0]
@@ -94,7 +106,8 @@ class Judge:
                 if person in vouchers and verdict.surprise[place] >= LEAST_VOUCHED_SURPRISE:
                     voucher, doubt = vouchers[person]
                     track = tracks[row : row + 1]
-                    odds = float(chance(self.calibration.compare(track, voucher)[0, 0], CANDIDATES))
+                    surprise = self.calibration.compare(track, voucher)[0, 0]
+                    odds = float(chance(surprise, CANDIDATES)) if surprise >= _LEAST_LIKE_VOUCHER else 1
                     similarity = float(track.signatures[0] @ voucher.signatures[0])
                     if odds <= rate * _VOUCHED_SHARE and similarity > verdict.similarity[0]:
                         offers.append((odds + doubt, row, place, person, similarity))
@@ -114,21 +127,30 @@ class Judge:
                 )
         return result
 
-    def _shortlists(self, tracks: Profiles) -> list[tuple[Indices, Floats]]:
+    def _shortlists(self, tracks: Profiles) -> list[tuple[Indices, Floats, float]]:
         count = min(SHORTLIST, len(self.people))
         if not count:
-            return [(np.empty(0, np.intp), np.empty(0, np.float32))] * len(tracks)
+            return [(np.empty(0, np.intp), np.empty(0, np.float32), 0)] * len(tracks)
         shortlists = []
         step = max(_BLOCK // len(self.people), 1)
         for first in range(0, len(tracks), step):
             block = tracks.signatures[first : first + step]
             similarity = block @ self.people.signatures.T
+            cohorts = self._cohorts(similarity).tolist()
             if len(self.refusals):
                 closer = block @ self.refusals.signatures.T > similarity[:, self.refused_by]
                 rows, refusals = np.nonzero(closer)
                 similarity[rows, self.refused_by[refusals]] = -np.inf
-            for scores, best in zip(similarity, np.argpartition(similarity, -count)[:, -count:], strict=True):
+            tops = np.argpartition(similarity, -count)[:, -count:]
+            for scores, best, cohort in zip(similarity, tops, cohorts, strict=True):
                 best = best[np.isfinite(scores[best])]
                 best = best[np.lexsort((best, -scores[best]))]
-                shortlists.append((best, scores[best]))
+                shortlists.append((best, scores[best], cohort))
         return shortlists
+
+    def _cohorts(self, similarity: Floats) -> Floats:
+        """How like all but its best match each track is, beyond luck: that is the camera, not the person."""
+        others = max(similarity.shape[1] - 1, 1)
+        mean = (similarity.sum(axis=1) - similarity.max(axis=1)) / others
+        luck = _COHORT_LUCK * np.exp(self.calibration.log_spread[0]) / others**0.5
+        return np.asarray(np.clip(mean - luck, 0, _LARGEST_COHORT))

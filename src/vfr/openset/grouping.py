@@ -7,6 +7,8 @@ from vfr.openset.calibration import Calibration, threshold
 from vfr.openset.profiles import Profiles
 
 _BLOCK = 2**24
+# However few they are, people under one camera look more alike than people at large.
+_FEWEST_RIVALS = 50
 
 
 def group(
@@ -26,7 +28,7 @@ def group(
     groups = _Groups(calibration, faces, apart, known)
     # Fewer groups mean fewer chances to match by luck, so the bound falls as they merge.
     bound = np.inf
-    while (lower := threshold(rate, len(groups.alive()) - 1)) < bound - 0.05:
+    while (lower := threshold(rate, max(len(groups.alive()) - 1, _FEWEST_RIVALS))) < bound - 0.05:
         bound = lower
         groups.merge(bound)
     return np.unique(groups.labels, return_inverse=True)[1]

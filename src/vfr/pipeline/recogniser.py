@@ -19,7 +19,7 @@ from vfr.store.records import Faces, Trace
 _LOOK_EVERY = 0.25
 # How many looks a track gets, by how many times too high its chance of being a stranger's is. More looks
 # seldom change one that is far inside the bound, or that three strangers in ten would equal.
-_LOOKS = ((0.05, 1), (1, 3), (5, 8), (33, 3))
+_LOOKS = ((0.05, 1), (0.2, 3), (5, 8), (33, 3))
 
 
 class Recogniser:

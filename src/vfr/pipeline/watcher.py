@@ -7,6 +7,8 @@ from itertools import count
 from math import inf
 from operator import itemgetter
 
+import numpy as np
+
 from vfr.arrays import Pixels
 from vfr.faces import patches
 from vfr.faces.detection import Detector
@@ -30,8 +32,12 @@ _MOST_SAMPLES = 12
 # A look adds nothing while the face's patch correlates this well with the last one described.
 _UNCHANGED = 0.97
 # A face can become another without a jump, as in a dissolve: the more it has changed, the sooner a check.
-_CHECKS = ((0.55, 0.5), (0.78, 3.0), (0.92, 8.0))
-_SAME_PERSON = 2.6
+_CHANGED = 0.78
+_CHECKS = ((0.6, 0.5), (_CHANGED, 3.0), (0.92, 8.0))
+_LAST_CHECK, _FOLLOW_UP = ((0.7, 0.5),), ((0.92, 1.0),)
+# Surprises between two looks, by the worse one's quality. After a jump, they must be this alike to be joined;
+# without one, this unlike to be parted. Good looks at strangers in one room reach 3.5.
+_REJOIN, _PART = ((0, 0.8), (2, 4.2)), ((0, 0.9), (-1.8, 3.6))
 _PROVES_NOTHING = 0.3
 _OBSCURED = 0.04
 # A face that was poor is described again once it promises this much more.
@@ -54,6 +60,8 @@ class _Study:
     """The detector's, at the last look."""
     doubt: tuple[float, float] | None = None
     patch: Pixels | None = None
+    changing: bool = False
+    """Whether the last look came after a change, which may not have been over."""
     drift: list[tuple[float, float]] = field(default_factory=list)
     """Times, and the likeness then to `patch`, which is the face as it was last described."""
 
@@ -64,6 +72,8 @@ class _Study:
     def needs_check(self, waited: float, checks: Sequence[tuple[float, float]]) -> bool:
         if self.trace.best.quality < _PROVES_NOTHING:
             waited /= 4
+        if self.changing:
+            checks = _FOLLOW_UP
         return any(self.likeness < bound and waited >= seconds for bound, seconds in checks)
 
     def improved(self) -> bool:
@@ -183,7 +193,7 @@ class Watcher:
                 study.trace.boxes = [entry for entry in study.trace.boxes if entry[0] < end]
         else:
             changed = (
-                study.patch is None or study.needs_check(end - study.since, _CHECKS[:1]) or study.improved()
+                study.patch is None or study.needs_check(end - study.since, _LAST_CHECK) or study.improved()
             )
             if study.doubt or changed:
                 self._look(study, may_wait=False)
@@ -193,10 +203,9 @@ class Watcher:
         self._done.append(study.trace)
 
     def _look(self, study: _Study, *, may_wait: bool = True) -> None:
-        frame, face = study.best or study.latest
-        if study.likeness < _CHECKS[1][0] and frame.time < study.drift[-1][0] - _PATIENCE and not study.doubt:
-            # After a change, only a sighting from after it shows who is there now.
-            frame, face = study.latest
+        # After a change, only the latest sighting shows who is there now.
+        changed = study.likeness < _CHANGED and not study.doubt
+        frame, face = study.latest if changed or not study.best else study.best
         sample = self._toolkit.sample(frame, face, mirrored=len(study.trace.samples) % 2 == 1)
         if study.trace.samples and (gap := self._parting(study, sample)):
             obscured = face.score < study.score - _OBSCURED and frame.time < gap[0] + _STALE
@@ -209,7 +218,7 @@ class Watcher:
         study.promise, study.score = max(study.promise, promise(face)), face.score
         study.patch = patches.face_patch(frame, face.box)
         study.since, study.best, study.doubt, study.drift = study.latest[0].time, None, None, []
-        study.wait = self._appetite(study.trace)
+        study.wait, study.changing = self._appetite(study.trace), changed and not study.changing
 
     def _parting(self, study: _Study, sample: Sample) -> tuple[float, float] | None:
         """If this look shows someone else: when the earlier face ended and when this one began."""
@@ -218,10 +227,10 @@ class Watcher:
             earlier = earlier[:: len(earlier) // _MOST_SAMPLES]
         profiles = self._toolkit.profiles([[one] for one in (sample, *earlier)])
         surprise = self._toolkit.calibration.compare(profiles[:1], profiles[1:])[0]
+        quality = profiles.quality[1:].clip(max=sample.quality)
         if study.doubt:
-            return study.doubt if surprise.max() < _SAME_PERSON else None
-        # Without a jump it takes proof to part two looks, and poor looks prove little.
-        bound = (6 * (profiles.quality[1:].clip(max=sample.quality) - _PROVES_NOTHING)).clip(max=_SAME_PERSON)
+            return None if (surprise >= np.interp(quality, *_REJOIN)).any() else study.doubt
+        bound = np.interp(quality, *_PART)
         if not (self._toolkit.discerning and study.drift and (surprise < bound).any()):
             return None
         halfway = (1 + min(likeness for _, likeness in study.drift)) / 2
