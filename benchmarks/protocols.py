@@ -7,13 +7,13 @@ The checks are timeline, video-to-video, signers, grouping and crowd. The last e
 """
 
 import argparse
-import csv
 import itertools
 from pathlib import Path
 
 import numpy as np
 
 import vfr
+from vfr.evaluation import read_truth, score_timeline
 from vfr.faces.geometry import cover
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -36,17 +36,10 @@ def photo_gallery(path=None, method="auto"):
 
 def timeline_scores(spans, programme):
     """Precision and recall of named person-seconds. `spans` are (name, start, end)."""
-
-    def hundredths(spans):
-        return {
-            (name, tick) for name, start, end in spans for tick in range(round(start * 100), round(end * 100))
-        }
-
-    with (DATA / "programmes" / f"{programme}.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["name"] in enrolled()]
-    truth = hundredths((row["name"], float(row["start"]), float(row["end"])) for row in rows)
-    said = hundredths(span for span in spans if span[0])
-    return len(said & truth) / max(len(said), 1), len(said & truth) / len(truth)
+    scores = score_timeline(
+        spans, read_truth(DATA / "programmes" / f"{programme}.csv"), enrolled()
+    ).measures()
+    return scores["precision"], scores["recall"]
 
 
 def timeline(method):

@@ -22,7 +22,7 @@ from vfr.pipeline.calibrate import calibrate, gather
 from vfr.pipeline.toolkit import Toolkit
 
 CONSTANTS = Path(__file__).resolve().parents[1] / "src/vfr/openset/constants"
-ONE_STUDIO_RATE = 0.002
+ONE_STUDIO_RATE, HANDFUL = 0.002, 4
 
 
 def looks_in(toolkit, people):
@@ -35,7 +35,13 @@ def for_one_studio(toolkit, calibration, studio):
     halves = [half for samples in clean for half in (samples[::2], samples[1::2])]
     profiles = replace(toolkit, own_calibration=calibration).profiles(halves)
     person = np.arange(len(halves)) // 2
-    surprise = calibration.compare(profiles, profiles)[person[:, None] != person]
+    strangers = person[:, None] != person
+    similarity = profiles.signatures @ profiles.signatures.T
+    # What a handful of people from the same studio would take off as their cohort.
+    mean = np.mean(similarity, axis=1, where=strangers, keepdims=True)
+    cohort = calibration.cohort(mean * HANDFUL, HANDFUL, 1)
+    columns = profiles.quality[:, None], profiles.looks[:, None], profiles.quality, profiles.looks
+    surprise = calibration.surprise((similarity - cohort) / (1 - cohort), *columns)[strangers]
     excess = max(np.quantile(surprise, 1 - ONE_STUDIO_RATE) - threshold(ONE_STUDIO_RATE), 0)
     shift = np.zeros_like(calibration.mean)
     shift[0] = excess * np.exp(calibration.log_spread @ [1, 0, 0, 1.6])

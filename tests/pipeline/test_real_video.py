@@ -1,6 +1,7 @@
 """The main job's checks on real people. benchmarks/protocols.py has the ones that need the whole crowd."""
 
 import itertools
+from pathlib import Path
 
 import av
 import pytest
@@ -62,7 +63,10 @@ def test_people_who_take_turns_in_one_place_are_told_apart(data, tmp_path):
     gallery = vfr.Gallery()
     gallery.enroll_people({name: takes[name][0] for name in ("signer_a", "signer_b")})
 
-    found = vfr.cluster(video, gallery)
+    everything = vfr.cluster(video, gallery, boxes=True)
+    # The skull print, at chest height, passes for a face now and then.
+    found = [one for one in everything if one.boxes[0][1][1] < 120]
+    assert all(one.name is None for one in everything if one not in found)
     assert [one.name for one in found] == [name if name in gallery else None for name in order]
     assert [one.start for one in found] == pytest.approx(range(len(order)), abs=0.1)
     assert (
@@ -70,3 +74,14 @@ def test_people_who_take_turns_in_one_place_are_told_apart(data, tmp_path):
         == len({one.group for one in found})
         == 4
     )
+
+
+def test_people_in_one_room_are_grouped_apart_and_a_lone_one_lends_no_name(data, tmp_path):
+    found = vfr.cluster(data / "signers", index=tmp_path / "index")
+    groups = {(Path(one.source).parent.name, one.group) for one in found if one.end - one.start > 1}
+    assert len(groups) == len(dict(groups)) == len({group for _, group in groups}) == 5
+    for folder in (data / "signers").iterdir():
+        gallery = vfr.Gallery()
+        gallery.enroll("one", min(folder.iterdir()))
+        named = vfr.identify(gallery, data / "signers", index=tmp_path / "index", only="one")
+        assert {one.source for one in named} == set(map(str, folder.iterdir()))

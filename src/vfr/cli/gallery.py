@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 import vfr
+from vfr import reports
 from vfr.choices import METHODS
 from vfr.cli import options
 from vfr.cli.run import Run, print_json, say
@@ -38,10 +39,14 @@ def list_people(path: str, as_json: bool) -> None:
 @gallery.command()
 @_path
 @click.argument("name")
+@click.option("--sheet", metavar="PICTURE", help="Also draw them, in this PNG or JPEG file.")
 @options.as_json
-def show(path: str, name: str, as_json: bool) -> None:
+def show(path: str, name: str, sheet: str | None, as_json: bool) -> None:
     """List a person's exemplars and refusals."""
-    exemplars = vfr.Gallery(path).exemplars(name)
+    people = vfr.Gallery(path)
+    exemplars = people.exemplars(name)
+    if sheet:
+        reports.exemplar_sheet(people, name, sheet)
     if not as_json:
         print("ID      KIND      QUALITY  TIME        SOURCE")
     for one in exemplars:

@@ -32,15 +32,12 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def false_name_rate(default: float = FALSE_NAME_RATE) -> Callable[[Command], Command]:
-    return click.option(
-        "--false-name-rate",
-        type=click.FloatRange(0, 1, min_open=True, max_open=True),
-        default=default,
-        help="The chance that a stranger's appearance gets a name.",
-    )
-
-
+false_name_rate = click.option(
+    "--false-name-rate",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=FALSE_NAME_RATE,
+    help="The chance that a stranger's appearance gets a name.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 method = click.option(
     "--method", type=click.Choice(["auto", *METHODS]), default="auto", help="For a new gallery."
@@ -59,7 +56,7 @@ moment = together(
 scanning = together(
     click.option("--start", type=TIME, help="Read each video from this time (seconds or H:MM:SS)."),
     click.option("--end", type=TIME, help="Read each video up to this time."),
-    click.option("--boxes", is_flag=True, help="Add each face's boxes to the JSON."),
+    click.option("--boxes", is_flag=True, help="Add each face's boxes, about twelve a second."),
     click.option(
         "--index", metavar="FILE", help="Keep what is found here, and skip the videos that it holds."
     ),

@@ -12,8 +12,6 @@ from vfr.cli.run import Run, say
 from vfr.reports.terminal import counted, summary
 
 _sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-# One face against a whole archive meets far more strangers than a gallery against one video.
-_FIND_RATE = 0.0001
 
 
 @click.command()
@@ -22,7 +20,7 @@ _FIND_RATE = 0.0001
 @click.option(
     "--only", metavar="NAME", multiple=True, help="Give only this person's appearances; may be repeated."
 )
-@options.false_name_rate()
+@options.false_name_rate
 @options.as_json
 @outputs.writing
 @outputs.blurring
@@ -42,15 +40,13 @@ def identify(gallery: str, only: tuple[str, ...], **arguments: Any) -> None:
         job = Job(run, arguments, gallery)
         people = job.open(gallery)
         statuses = job.identify(people, only)
-        say(
-            _found(statuses, job.rate * len(set(only)) / len(people)) if only else summary(statuses, job.rate)
-        )
+        say(_found(statuses, job.rate * len(set(only)), len(people)) if only else summary(statuses, job.rate))
 
 
 @click.command()
 @click.argument("face")
 @_sources
-@options.false_name_rate(_FIND_RATE)
+@options.false_name_rate
 @options.as_json
 @outputs.writing
 @options.scanning
@@ -61,13 +57,13 @@ def find(face: str, **arguments: Any) -> None:
         job = Job(run, arguments, face)
         person, name = job.open(None), Path(face).stem or face
         person.enroll(name, face, threads=arguments["threads"])
-        say(_found(job.identify(person, (name,)), job.rate))
+        say(_found(job.identify(person, (name,)), job.rate, 1))
 
 
 @click.command()
 @_sources
 @click.option("--gallery", metavar="GALLERY", help="People who keep their names.")
-@options.false_name_rate()
+@options.false_name_rate
 @options.as_json
 @outputs.sheet
 @outputs.writing
@@ -87,6 +83,10 @@ def cluster(gallery: str | None, **arguments: Any) -> None:
             say(f"to name one: vfr enroll GALLERY --index {job.index} --group NUMBER --name NAME")
 
 
-def _found(statuses: Counter[str], rate: float) -> str:
+def _found(statuses: Counter[str], rate: float, people: int) -> str:
+    from vfr.openset.decision import tries
+
     count = counted(statuses.total(), "appearance")
-    return f"{count}; expect up to {10_000 * rate:.2g} false ones for each 10,000 faces searched"
+    return (
+        f"{count}; expect about {10_000 * rate / tries(people):.2g} false ones for each 10,000 faces searched"
+    )

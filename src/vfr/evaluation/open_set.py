@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import inf
 from time import perf_counter
 from typing import Any
@@ -22,7 +21,7 @@ from vfr.method import Ranker
 from vfr.openset.decision import check_rate
 from vfr.pipeline.recogniser import Recogniser
 from vfr.store.records import Sample, Trace
-from vfr.threads import single_threaded_libraries
+from vfr.threads import lazy, single_threaded_libraries
 
 RATES = (0.1, FALSE_NAME_RATE, 0.001)
 _GALLERIES_A_STRANGER = 3
@@ -149,9 +148,9 @@ class _Among(Recogniser):
         self.names = [whole.names[row] for row in self._rows]
         self.judge = replace(whole.judge, people=whole.judge.people[self._rows])
 
-    @cached_property
-    def _ranker(self) -> Ranker:
+    @lazy
+    def ranker(self) -> Ranker:
         return self
 
     def rank(self, vectors: Floats, weights: Floats, among: Indices) -> Doubles:
-        return self._whole._ranker.rank(vectors, weights, self._rows[among])
+        return self._whole.ranker.rank(vectors, weights, self._rows[among])

@@ -20,7 +20,7 @@ _per_thread = threading.local()
 
 
 class ViolaJones:
-    sure = 0.85
+    sure = 0.8
     frontal_only = True
     given = False
 

@@ -22,7 +22,7 @@ TERMS = 4
 
 
 def evidence(quality_a: Floats, looks_a: Floats, quality_b: Floats, looks_b: Floats) -> tuple[Floats, ...]:
-    """The terms after the constant: either face being poor, both being poor, and the averaging of looks."""
+    """The terms after the constant: one face being poor, both being poor, and the averaging of looks."""
     poor_a, poor_b = 1 - quality_a, 1 - quality_b
     return poor_a + poor_b, poor_a * poor_b, 2 - looks_a**-1 - looks_b**-1
 
@@ -66,6 +66,15 @@ class Calibration:
             mean, log_spread = mean + shift * term, log_spread + stretch * term
         surprise: Floats = (similarity - mean) * np.exp(-log_spread)
         return surprise
+
+    def cohort(self, total: Floats, others: int, largest: float) -> Floats:
+        """How like all but its best match a face is, beyond luck: that is the camera and not the person.
+
+        `total` sums its similarities to those `others`. A similarity s then counts as (s - c) / (1 - c).
+        """
+        others = max(others, 1)
+        luck = np.exp(self.log_spread[0]) * max(1.25 / others**0.5, 0.4)
+        return np.asarray(np.clip(total / others - luck, 0, largest))
 
     def compare(self, a: Profiles, b: Profiles) -> Floats:
         """The surprise of each centred profile in `a` (rows) against each in `b`."""

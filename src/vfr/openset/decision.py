@@ -22,9 +22,9 @@ POOR = 0.25
 DIRECT_SHARE, _VOUCHER_SHARE, _VOUCHED_SHARE = 0.9, 0.05, 0.05
 # To be vouched for, a face must be a little like the person's exemplars, and more like the voucher than
 # strangers under one camera ever were.
-LEAST_VOUCHED_SURPRISE, _LEAST_LIKE_VOUCHER = 1.0, 4.5
+LEAST_VOUCHED_SURPRISE, _LEAST_LIKE_VOUCHER = 1.0, 4.6
 
-_COHORT_LUCK, _LARGEST_COHORT = 1.25, 0.4
+_LARGEST_COHORT = 0.4
 _BLOCK = 2**22
 
 
@@ -36,15 +36,16 @@ def check_rate(false_name_rate: float) -> float:
 
 def least_surprise(rate: float, people: int) -> float:
     """What it takes to be named by a gallery of this size."""
-    return threshold(rate * DIRECT_SHARE, _tries(people))
+    return threshold(rate * DIRECT_SHARE, tries(people))
 
 
-def _tries(people: int) -> int:
-    """A few people do not average out: the strangers around them are often of their age, sex and place.
+def tries(people: int) -> int:
+    """How many people a gallery counts as.
 
-    So a small gallery counts as a larger one, most of all a lone person, who has no cohort either.
+    A few do not average out: the strangers around them are often of their age, sex and place, and there is
+    hardly a cohort to show that. So the smallest galleries count as larger ones.
     """
-    return max(people, 12) if people > 1 else 30
+    return max(people, 12, 400 // max(people, 1) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Judge:
             theirs = self.people.quality[people], self.people.looks[people]
             own = (similarity - cohort) / (1 - cohort)
             surprise = self.calibration.surprise(own, tracks.quality[row], tracks.looks[row], *theirs)
-            odds = float(chance(surprise[0], _tries(len(self.people)))) if len(people) else 1.0
+            odds = float(chance(surprise[0], tries(len(self.people)))) if len(people) else 1.0
             status: Status = "unclear" if tracks.quality[row] < POOR else "unknown"
             if odds <= rate * DIRECT_SHARE:
                 agreed = rank is None or len(people) == 1 or rank(row, np.sort(people)) == people[0]
@@ -136,7 +137,8 @@ class Judge:
         for first in range(0, len(tracks), step):
             block = tracks.signatures[first : first + step]
             similarity = block @ self.people.signatures.T
-            cohorts = self._cohorts(similarity).tolist()
+            rest = similarity.sum(axis=1) - similarity.max(axis=1)
+            cohorts = self.calibration.cohort(rest, len(self.people) - 1, _LARGEST_COHORT).tolist()
             if len(self.refusals):
                 closer = block @ self.refusals.signatures.T > similarity[:, self.refused_by]
                 rows, refusals = np.nonzero(closer)
@@ -147,10 +149,3 @@ class Judge:
                 best = best[np.lexsort((best, -scores[best]))]
                 shortlists.append((best, scores[best], cohort))
         return shortlists
-
-    def _cohorts(self, similarity: Floats) -> Floats:
-        """How like all but its best match each track is, beyond luck: that is the camera, not the person."""
-        others = max(similarity.shape[1] - 1, 1)
-        mean = (similarity.sum(axis=1) - similarity.max(axis=1)) / others
-        luck = _COHORT_LUCK * np.exp(self.calibration.log_spread[0]) / others**0.5
-        return np.asarray(np.clip(mean - luck, 0, _LARGEST_COHORT))

@@ -9,6 +9,8 @@ from vfr.openset.profiles import Profiles
 _BLOCK = 2**24
 # However few they are, people under one camera look more alike than people at large.
 _FEWEST_RIVALS = 50
+# Only once most people are one group each do the other groups make a cohort, and then not surely.
+_BEYOND_ANY_CAMERA, _LARGEST_COHORT = 5.0, 0.15
 
 
 def group(
@@ -27,10 +29,11 @@ def group(
     known = np.full(len(faces), -1) if known is None else known
     groups = _Groups(calibration, faces, apart, known)
     # Fewer groups mean fewer chances to match by luck, so the bound falls as they merge.
-    bound = np.inf
+    bound = max(threshold(rate, len(faces)), _BEYOND_ANY_CAMERA)
+    groups.merge(bound, largest_cohort=0)
     while (lower := threshold(rate, max(len(groups.alive()) - 1, _FEWEST_RIVALS))) < bound - 0.05:
         bound = lower
-        groups.merge(bound)
+        groups.merge(bound, _LARGEST_COHORT)
     return np.unique(groups.labels, return_inverse=True)[1]
 
 
@@ -54,6 +57,7 @@ class _Groups:
         self._weights, self._sums = faces.quality.copy(), faces.signatures * faces.quality[:, None]
         self._pooled = Profiles(faces.signatures.copy(), faces.quality.copy(), faces.looks.copy())
         self._best = np.full(len(faces), np.inf)
+        self._cohorts = np.zeros(len(faces), np.float32)
         self._parents = np.arange(len(faces))
         first: dict[int, int] = {}
         for row in np.flatnonzero(self._known).tolist():
@@ -64,7 +68,7 @@ class _Groups:
     def alive(self) -> Indices:
         return np.flatnonzero(self.labels == np.arange(len(self.labels)))
 
-    def merge(self, bound: float) -> None:
+    def merge(self, bound: float, largest_cohort: float) -> None:
         """Each round finds every group's nearest, and joins the pairs from the closest down."""
         while True:
             # A group without a match stops looking, but a group that grows can still find it.
@@ -74,6 +78,9 @@ class _Groups:
                 return
             enemies = self._enemies()
             nearest, similarity = self._nearest(seekers, alive, enemies)
+            signatures = self._pooled.signatures
+            rest = signatures[seekers] @ signatures[alive].sum(axis=0) - 1 - similarity.clip(-1)
+            self._cohorts[seekers] = self._calibration.cohort(rest, len(alive) - 2, largest_cohort)
             self._best[seekers] = surprise = self._surprise(seekers, nearest, similarity)
             joined = False
             for row in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise >= bound)].tolist():
@@ -111,7 +118,9 @@ class _Groups:
 
     def _surprise(self, a: Indices | int, b: Indices | int, similarity: Floats) -> Floats:
         quality, looks = self._pooled.quality, self._pooled.looks
-        return self._calibration.surprise(similarity, quality[a], looks[a], quality[b], looks[b])
+        cohort = np.maximum(self._cohorts[a], self._cohorts[b])
+        own = (similarity - cohort) / (1 - cohort)
+        return self._calibration.surprise(own, quality[a], looks[a], quality[b], looks[b])
 
     def _try(self, a: int, b: int, bound: float, enemies: dict[int, set[int]]) -> bool:
         if a == b or (self._known[a] and self._known[b]):

@@ -5,12 +5,13 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from vfr.arrays import Floats, Indices
+from vfr.arrays import Floats, Indices, unit
 from vfr.errors import EnrolmentError, MediaError, VfrError
 from vfr.openset.calibration import threshold
 from vfr.openset.profiles import Profiles
@@ -107,10 +108,16 @@ class Enroller:
         good = [sample for sample in samples if sample.quality >= least]
         if len(good) == 1:
             return good
-        rows = self.toolkit.method.select(
-            np.array([s.vector for s in good]), np.array([s.time for s in good])
-        )
-        return [good[row] for row in rows]
+        vectors = np.array([sample.vector for sample in good])
+        rows = self.toolkit.method.select(vectors, np.array([sample.time for sample in good]))
+        if not self.toolkit.discerning:
+            return [good[row] for row in rows]
+        # Embeddings, unlike pixels, can be averaged: each exemplar gets the mean of the looks nearest to it.
+        nearest = (vectors @ vectors[rows].T).argmax(axis=1)
+        nearest[rows] = range(len(rows))
+        weights = (nearest == np.arange(len(rows))[:, None]) * np.array([sample.quality for sample in good])
+        means = unit((weights @ vectors).astype(np.float32))
+        return [replace(good[row], vector=mean) for row, mean in zip(rows, means, strict=True)]
 
     def _twins(self, name: str, samples: list[Sample]) -> list[str]:
         with self._lock:

@@ -47,7 +47,7 @@ def main_faces(toolkit: Toolkit, source: str, crew: Crew) -> Iterator[tuple[Fram
         traces = list(Watcher(toolkit, thorough, boxes=True, pictures=True).watch(reader, each_frame))
     if not traces:
         return
-    theirs = set(_main(toolkit, source, subjects._across_shots(toolkit, traces)).samples)
+    theirs = set(_main(toolkit, source, subjects.across_shots(toolkit, traces)).samples)
     waiting = sorted((t for t in traces if t.boxes and t.samples[0] in theirs), key=lambda t: -t.start)
     paths = {trace: np.array([(time, *box) for time, box in trace.boxes]).T.copy() for trace in waiting}
     with crew.read(source) as (reader, each_frame):

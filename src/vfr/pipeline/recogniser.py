@@ -1,7 +1,6 @@
 """A gallery at one moment, ready to judge traces. It never changes, so threads and workers can share it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import inf
 from typing import Any
 
@@ -15,8 +14,9 @@ from vfr.pipeline.results import Appearance, Candidate
 from vfr.pipeline.toolkit import Toolkit
 from vfr.store.gallery import Contents
 from vfr.store.records import Faces, Trace
+from vfr.threads import lazy
 
-_LOOK_EVERY = 0.25
+_LOOK_EVERY = 0.35
 # How many looks a track gets, by how many times too high its chance of being a stranger's is. More looks
 # seldom change one that is far inside the bound, or that three strangers in ten would equal.
 _LOOKS = ((0.05, 1), (0.2, 3), (5, 8), (33, 3))
@@ -34,12 +34,12 @@ class Recogniser:
             refusals.people,
         )
 
-    @cached_property
+    @lazy
     def fitted(self) -> Fitted:
         return self._stored_fit or self.toolkit.method.fit(self._exemplars.vectors, self._exemplars.people)
 
-    @cached_property
-    def _ranker(self) -> Ranker:
+    @lazy
+    def ranker(self) -> Ranker:
         return self.toolkit.method.ranker(self._exemplars.vectors, self._exemplars.people, self.fitted)
 
     def appetite(self, rate: float, trace: Trace) -> float:
@@ -49,7 +49,7 @@ class Recogniser:
         (verdict,) = self.judge.verdicts(self.toolkit.profiles([trace.samples]), rate)
         excess = verdict.chance / (rate * DIRECT_SHARE)
         looks = next((looks for bound, looks in _LOOKS if excess < bound), 1)
-        return _LOOK_EVERY * min(len(trace.samples), 3) if len(trace.samples) < looks else inf
+        return _LOOK_EVERY if len(trace.samples) < looks else inf
 
     def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:
         """Judge traces of one source together."""
@@ -57,7 +57,7 @@ class Recogniser:
         def rank(row: int, shortlist: Indices) -> int:
             samples = sorted(traces[row].samples, key=lambda sample: sample.time)
             weights = np.array([sample.quality for sample in samples], np.float32)
-            scores = self._ranker.rank(np.array([sample.vector for sample in samples]), weights, shortlist)
+            scores = self.ranker.rank(np.array([sample.vector for sample in samples]), weights, shortlist)
             return int(shortlist[scores.argmax()])
 
         profiles = self.toolkit.profiles([trace.samples for trace in traces])
@@ -96,4 +96,4 @@ class Recogniser:
         return self.toolkit.calibration.centred(pooled)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in self.__dict__.items() if key != "_ranker"}
+        return {key: value for key, value in self.__dict__.items() if key != "ranker"}

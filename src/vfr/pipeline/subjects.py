@@ -46,7 +46,7 @@ def subjects(toolkit: Toolkit, source: str, crew: Crew, *, alone: bool) -> list[
         least = ranked[0][0] / _MORE_PROMINENT if ranked and alone else 0
         found = [Subject([toolkit.sample(frame, f)], 0, p) for p, f in ranked[:_MOST_SUBJECTS] if p >= least]
     else:
-        found = _across_shots(toolkit, _traces(toolkit, source, crew))
+        found = across_shots(toolkit, _traces(toolkit, source, crew))
     if not found:
         raise EnrolmentError(f"{source}: no face found")
     return found
@@ -147,7 +147,7 @@ def _traces(
         )
 
 
-def _across_shots(toolkit: Toolkit, traces: list[Trace]) -> list[Subject]:
+def across_shots(toolkit: Toolkit, traces: list[Trace]) -> list[Subject]:
     profiles = toolkit.profiles([trace.samples for trace in traces])
     together = grouping.overlapping([(trace.start, trace.end) for trace in traces])
     people: dict[int, list[Trace]] = {}

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from vfr.networks.files import SFACE, Network
 from vfr.openset.calibration import Calibration
 from vfr.openset.profiles import Profiles
 from vfr.store.records import Recipe, Sample
+from vfr.threads import lazy
 
 _DOWNLOAD_FREE = "exemplar"
 
@@ -83,7 +83,7 @@ class Toolkit:
         """Whether unlike signatures mean different people, and not just another pose or light."""
         return self.recipe.method == "neural"
 
-    @cached_property
+    @lazy
     def detector(self) -> Detector:
         if self.recipe.detector == "yunet":
             from vfr.faces.yunet import YuNet
@@ -93,7 +93,7 @@ class Toolkit:
 
         return ViolaJones()
 
-    @cached_property
+    @lazy
     def method(self) -> Method:
         if self.recipe.method == "graph":
             from vfr.graph.method import GraphMethod
@@ -106,7 +106,7 @@ class Toolkit:
             return pixel_method()
         return ExemplarMethod("neural", NeuralFeatures(self._network, self.device))
 
-    @cached_property
+    @lazy
     def calibration(self) -> Calibration:
         if self.own_calibration:
             return self.own_calibration

@@ -36,8 +36,8 @@ _CHANGED = 0.78
 _CHECKS = ((0.6, 0.5), (_CHANGED, 3.0), (0.92, 8.0))
 _LAST_CHECK, _FOLLOW_UP = ((0.7, 0.5),), ((0.92, 1.0),)
 # Surprises between two looks, by the worse one's quality. After a jump, they must be this alike to be joined;
-# without one, this unlike to be parted. Good looks at strangers in one room reach 3.5.
-_REJOIN, _PART = ((0, 0.8), (2, 4.2)), ((0, 0.9), (-1.8, 3.6))
+# without one, this unlike to be parted. Good looks at strangers in one room reach 4.4.
+_REJOIN, _PART = ((0, 0.8), (2, 4.6)), ((0, 0.9), (-1.8, 3.6))
 _PROVES_NOTHING = 0.3
 _OBSCURED = 0.04
 # A face that was poor is described again once it promises this much more.

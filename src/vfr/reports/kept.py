@@ -10,8 +10,8 @@ from vfr.media.frame import Frame
 from vfr.pipeline.gallery import Gallery, state_of
 from vfr.store.records import Sample, clean_name
 
-# The surprise that about one stranger in a thousand reaches.
-_SAME_PERSON = 3.1
+# Strangers at large reach 3.1 once in a thousand, and those in the same room 4 once in a hundred.
+_LIKE_THE_PERSON, _LIKE_THE_LOOK = 3.1, 4.0
 
 
 class Kept:
@@ -31,4 +31,4 @@ class Kept:
         person = recogniser.judge.people[[recogniser.names.index(name)]]
         to_person = toolkit.calibration.compare(profiles, person)[:, 0]
         to_best = toolkit.calibration.compare(profiles, profiles[[int(to_person.argmax())]])[:, 0]
-        return [max(pair) >= _SAME_PERSON for pair in zip(to_person.tolist(), to_best.tolist(), strict=True)]
+        return list((to_person >= _LIKE_THE_PERSON) | (to_best >= _LIKE_THE_LOOK))
