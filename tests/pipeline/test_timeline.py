@@ -175,3 +175,15 @@ def test_a_cut_off_video_gives_what_it_has_and_then_fails(both, tmp_path):
     assert [next(found).name, next(found).name] == [HOPPER, COLLINS]
     with pytest.raises(vfr.MediaError, match=r"a\.mkv: the file is cut off; read \d"):
         next(found)
+
+
+@pytest.mark.parametrize("method", ["neural", "exemplar"])
+def test_a_crop_without_a_margin(networks, tmp_path, method):
+    photo = write_photo(tmp_path / "a.png", scene((HOPPER, 120, 96, 80), size=(320, 192))[54:140, 84:156])
+    assert vfr.Gallery(method=method).enroll("a", photo).added
+
+
+def test_too_many_faces_are_refused_by_name(both, tmp_path):
+    wall = np.tile(scene((COLLINS, 24, 28, 32), size=(48, 56)), (18, 30, 1))
+    with pytest.raises(vfr.MediaError, match=r"wall\.png: more than 500 faces"):
+        list(vfr.identify(both, write_photo(tmp_path / "wall.png", wall)))

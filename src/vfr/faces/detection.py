@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from vfr.arrays import Floats
+from vfr.arrays import Floats, Pixels
 from vfr.faces.geometry import Box, cover, overlap
 from vfr.media.frame import Frame
 
@@ -65,6 +65,18 @@ class Given:
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
         return closest(self.faces, box)
+
+
+def blanked(picture: Pixels, region: Box, frame: Frame) -> Pixels:
+    """Black out what lies outside the frame: streaks of repeated border hide a tightly cropped face."""
+    x0, y0, x1, y1 = region
+    if x0 < 0 or y0 < 0 or x1 > frame.width or y1 > frame.height:
+        down, across = picture.shape[0] / (y1 - y0), picture.shape[1] / (x1 - x0)
+        picture[: max(round(-y0 * down), 0)] = picture[max(round((frame.height - y0) * down), 0) :] = 0
+        picture[:, : max(round(-x0 * across), 0)] = picture[
+            :, max(round((frame.width - x0) * across), 0) :
+        ] = 0
+    return picture
 
 
 def closest(faces: Iterable[Detection], box: Box) -> Detection | None:

@@ -30,6 +30,10 @@ _SHORTEST_SHOT = 0.15
 Sighting = tuple[Frame, Detection]
 
 
+class CrowdError(MediaError):
+    """Too many faces. A frame knows no file, so whoever opened it adds the name."""
+
+
 class Report(NamedTuple):
     """What became of one track in one frame."""
 
@@ -106,7 +110,7 @@ class Tracker:
             for frame in reader.frames(INTERVAL):
                 yield frame, self.update(frame)
         except MediaError:
-            yield None, self.finish(reader.reached)
+            yield None, self.finish(max(reader.reached, self._time))
             raise
         yield None, self.finish(reader.reached)
 
@@ -172,8 +176,7 @@ class Tracker:
         if regions == []:
             return
         for face in confirmed(detector, frame, detector.search(frame, regions), now.taken):
-            if len(self._tracks) < MOST_FACES:
-                self._admit(now, face, look_back=not given)
+            self._admit(now, face, look_back=not given)
 
     def _admit(self, now: _Past, face: Detection, *, look_back: bool) -> None:
         frame = now.frame
@@ -221,16 +224,22 @@ def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: 
 
     if detector.given:
         return [face for face in likely if face.box not in taken]
-    closer = (detector.near(frame, face.box) for face in likely[: 2 * MOST_FACES] if free(face))
-    return distinct(face for face in closer if face and free(face) and _is_face(detector, frame, face))
+    closer = (_closer(detector, frame, face) for face in likely[: 2 * MOST_FACES] if free(face))
+    faces = distinct(face for face in closer if face and free(face))
+    if len(faces) + len(taken) > MOST_FACES:
+        raise CrowdError(f"more than {MOST_FACES} faces in one frame, which is the limit")
+    return faces
 
 
-def _is_face(detector: Detector, frame: Frame, face: Detection) -> bool:
-    if not detector.sure <= face.score < detector.sure + 0.1:
-        return face.score >= detector.sure
-    # Seen larger, a real face scores higher and a print or a pattern does not.
-    larger = detector.near(frame, face.box, exact=True)
-    return larger is not None and larger.score >= detector.sure + 0.05
+def _closer(detector: Detector, frame: Frame, likely: Detection) -> Detection | None:
+    face = detector.near(frame, likely.box)
+    if face and face.score >= detector.sure + 0.1:
+        return face
+    if max(likely.score, face.score if face else 0) < detector.sure:
+        return None
+    # Seen larger, a real face scores higher, and a pattern does not.
+    larger = detector.near(frame, (face or likely).box, exact=True)
+    return larger if larger and larger.score >= detector.sure + 0.05 else None
 
 
 def _may_continue(lost: _Track, new: _Track) -> bool:

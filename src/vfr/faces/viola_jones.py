@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 
 from vfr.errors import ModelError
-from vfr.faces.detection import Detection, closest, distinct
+from vfr.faces.detection import Detection, blanked, closest, distinct
 from vfr.faces.geometry import Box, square
 from vfr.media.frame import Frame
 
@@ -32,7 +32,15 @@ class ViolaJones:
         # The cascade needs all of a face, and regions hold only what changed, so it sees the whole frame.
         region = 0, 0, frame.width, frame.height
         size = ceil(frame.width * scale), ceil(frame.height * scale)
-        return distinct(_detect(frame, region, size, scaleFactor=1.2, minNeighbors=2))
+        faces = _detect(frame, region, size, scaleFactor=1.2, minNeighbors=2)
+        # A face without a margin is found in a small copy with a border.
+        shortest = min(frame.width, frame.height)
+        border, shrink = shortest / 4, 32 / shortest
+        bordered = -border, -border, frame.width + border, frame.height + border
+        size = ceil((frame.width + 2 * border) * shrink), ceil((frame.height + 2 * border) * shrink)
+        return distinct(
+            faces + _detect(frame, bordered, size, scaleFactor=1.1, minNeighbors=2, minSize=(24, 24))
+        )
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
         window, step = (80, 1.04) if exact else (60, 1.1)
@@ -42,7 +50,9 @@ class ViolaJones:
 
 
 def _detect(frame: Frame, region: Box, size: tuple[int, int], **settings: Any) -> list[Detection]:
-    squares, votes = _cascade().detectMultiScale2(frame.grey(region, size), **settings)
+    squares, votes = _cascade().detectMultiScale2(
+        blanked(frame.grey(region, size), region, frame), **settings
+    )
     across, down = (region[2] - region[0]) / size[0], (region[3] - region[1]) / size[1]
     faces = []
     for (x, y, width, height), count in zip(squares, votes, strict=True):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Floats, Indices
-from vfr.faces.detection import Detection, closest, distinct
+from vfr.faces.detection import Detection, blanked, closest, distinct
 from vfr.faces.geometry import Box, side, square
 from vfr.media.frame import Frame
 from vfr.networks.files import YUNET
@@ -55,7 +55,7 @@ class YuNet:
         )
 
     def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
-        # In the small window, the repeated border beside a tight crop hides its face.
+        # With little of the head around it, a face needs the larger window.
         window = _EXACT_WINDOW if exact or side(box) > 0.6 * min(frame.width, frame.height) else _WINDOW
         region = square(box, 1.9)
         return closest(self._detect(frame, region, window / (region[2] - region[0])), box)
@@ -65,7 +65,9 @@ class YuNet:
         padded = ceil(height / 32) * 32, ceil(width / 32) * 32
         bgr = np.empty((1, 3, *padded), np.float32)
         bgr[..., height:, :] = bgr[..., width:] = 0
-        for channel, plane in enumerate(cv2.split(frame.rgb(region, (width, height)))):
+        for channel, plane in enumerate(
+            cv2.split(blanked(frame.rgb(region, (width, height)), region, frame))
+        ):
             bgr[0, 2 - channel, :height, :width] = plane
         output = self._network(bgr)[0]
         # The score is the geometric mean of two sigmoids, so each must pass its square.

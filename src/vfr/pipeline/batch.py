@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from vfr import threads as cpus
-from vfr.errors import VfrError
+from vfr.errors import MediaError, VfrError
+from vfr.faces.tracker import CrowdError
 from vfr.media.frame import Frame
 from vfr.media.reader import Reader
 from vfr.media.sources import expand, open_source, shown
@@ -76,7 +77,10 @@ class Crew:
                 if last > first:
                     self.report(source, min(max((frame.time - first) / (last - first), 0), 0.999))
 
-            yield reader, each_frame
+            try:
+                yield reader, each_frame
+            except CrowdError as error:
+                raise MediaError(f"{reader.name}: {error}") from None
 
     def report(self, source: str, share: float) -> None:
         if self._progress:

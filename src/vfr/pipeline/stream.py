@@ -60,7 +60,7 @@ class Stream:
             self._epoch = self._epoch or clock.monotonic()
             time = clock.monotonic() - self._epoch
         return self._update(
-            Frame.from_array(np.array(frame), float(time)), None if faces is None else _given(faces)
+            Frame.from_array(frame, float(time), copy=True), None if faces is None else _given(faces)
         )
 
     def finish(self) -> list[Event]:

@@ -39,7 +39,7 @@ def subjects(toolkit: Toolkit, source: str, crew: Crew, *, alone: bool) -> list[
     if kind(source) == "photo":
         with crew.read(source) as (reader, _):
             frame = next(reader.frames())
-        faces = confirmed(toolkit.detector, frame, toolkit.detector.search(frame), [])
+            faces = confirmed(toolkit.detector, frame, toolkit.detector.search(frame), [])
         ranked = sorted(
             ((prominence(f.box, frame.width, frame.height), f) for f in faces), key=lambda p: -p[0]
         )
