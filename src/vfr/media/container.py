@@ -1,6 +1,7 @@
 """Opening a video with FFmpeg, so that it reads what was named and nothing else."""
 
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -19,6 +20,8 @@ SELF_CONTAINED = (
     "h264,hevc,vvc,h263,m4v,mpegvideo,vc1,mjpeg,jpeg_pipe,mpjpeg,yuv4mpegpipe,mp3,wav,flac,aac,ac3,aiff"
 )
 _NETWORK_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,rtmp,rtmps,srt,crypto"  # never "file"
+# PyAV 18 fails on tags that are not UTF-8 unless told not to. PyAV 19 reads them, and has no such argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def open_file(name: str) -> InputContainer:
@@ -61,9 +64,7 @@ def _open(
     """An error is returned, not raised: it holds the address, and must not become another's context."""
     limits = {"protocol_whitelist": protocols, "format_whitelist": formats, "max_pixels": str(VIDEO_PIXELS)}
     try:
-        return av.open(
-            address, "r", demuxer, options=options | limits, timeout=timeout, metadata_errors="replace"
-        )
+        return av.open(address, "r", demuxer, options=options | limits, timeout=timeout, **_ANY_TAGS)
     except av.FFmpegError as error:
         return error.with_traceback(None)
 
