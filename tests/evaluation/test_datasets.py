@@ -130,7 +130,7 @@ def test_a_wrong_manifest_is_explained(tmp_path, rows, message):
     [
         "name,start,end\na,3.375,1204.5",
         "Name;Start (s);End (s)\na;3,375;1204,5",
-        "name;start;end\na;3,375;1.204,5",
+        "name;start;end\na;3,375;1.204,5\nTotal;3,375;1.204,5",
         'name,start,end\na,3.375,"1,204.50"',
         "end,start,person\n0:20:04.5,00:03.375,a",
         'name,start,end\na,"00:00:03,375","00:20:04,500"',
@@ -148,6 +148,7 @@ def test_truth_as_spreadsheets_save_it(tmp_path, text):
         (b"name,start,end\na,5,4", "before it starts"),
         (b"name,start,end\na,0,nan", "'nan' is not seconds"),
         (b"name,start,end\na,0,", "'' is not seconds"),
+        (b"name,start,end\na\0,0,1", "line 2: a cell holds a control character"),
         (b"a,0,1", "no header row"),
         ("name,start,end\n".encode("utf-16"), "save it as CSV UTF-8"),
     ],

@@ -111,7 +111,7 @@ def _manifest(manifest: Source) -> Iterator[Item]:
             raise UsageError(f"{row.place}: the role {role!r} is not train, test or stranger")
         if not (name and row.cells["path"]):
             raise UsageError(f"{row.place}: a row needs a path and a person")
-        person = spellings.setdefault(name_key(name), clean_name(name))
+        person = spellings.setdefault(name_key(name), clean_name(" ".join(name.split())))
         path = _located(row, Path(manifest).parent)
         for one in _grouped(expand([path]), set()) if path.is_dir() else [str(path)]:
             yield Item(one, person, _ROLES[role.casefold()])

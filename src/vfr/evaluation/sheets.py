@@ -11,6 +11,7 @@ from vfr.media.files import Source, reason
 
 LARGEST_FILE = 256 * 2**20
 _LATEST_HEADER = 50
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 
 class Row(NamedTuple):
@@ -77,6 +78,8 @@ def _rows(path: Source, lines: list[str], first: int, delimiter: str, header: li
             kept = {column: cell for column, cell in zip(header, cells, strict=False) if column}
             if any("\n" in cell or "\r" in cell for cell in kept.values()):
                 raise UsageError(f"{place}: a cell runs over several lines; is a quote left open?")
+            if any(_CONTROL.search(cell) for cell in kept.values()):
+                raise UsageError(f"{place}: a cell holds a control character; type it again")
             if any(kept.values()) and cells != titles:
                 rows.append(Row(place, kept))
     except csv.Error as error:

@@ -25,6 +25,8 @@ class Span(NamedTuple):
 def read_truth(path: Source) -> list[Span]:
     """Times are seconds, M:SS or H:MM:SS, with a decimal point or a decimal comma."""
     rows = read_rows(path, _COLUMNS)
+    if rows and rows[-1].cells["name"].casefold() in ("total", "sum"):
+        rows.pop()
     marks = {_decimal_mark(row.cells[key]) for row in rows for key in ("start", "end")} - {""}
     spans = []
     for place, cells in rows:
@@ -33,7 +35,7 @@ def read_truth(path: Source) -> list[Span]:
             raise UsageError(f"{place}: no name")
         if end < start:
             raise UsageError(f"{place}: it ends ({cells['end']}) before it starts ({cells['start']})")
-        spans.append(Span(cells["name"], start, end))
+        spans.append(Span(" ".join(cells["name"].split()), start, end))
     return spans
 
 

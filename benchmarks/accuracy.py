@@ -1,0 +1,453 @@
+"""Write docs/accuracy.md.
+
+    python benchmarks/accuracy.py [--cache FILE] [--crowd GALLERY] [SECTION ...]
+
+With sections named, the others stay as they are. --cache keeps the extracted faces for the next run, and
+--crowd is as for protocols.py.
+"""
+
+import argparse
+import re
+import sys
+import textwrap
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import protocols
+from protocols import DATA
+from vfr.choices import METHODS
+from vfr.evaluation import (
+    Dataset,
+    Evaluation,
+    Extractor,
+    Item,
+    by_company,
+    experiments,
+    load_dataset,
+    ratio,
+    run_timeline,
+)
+from vfr.evaluation.degrade import LEVELS
+from vfr.evaluation.open_set import RATES
+from vfr.evaluation.results import percent
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "accuracy.md"
+REPEATS = 3
+INTRODUCTION = """# Accuracy
+
+`python benchmarks/accuracy.py` writes this page, with default settings, on a 2-core AMD EPYC (Zen 3, AVX2).
+Figures are percentages unless they are counts. Brackets hold 95% intervals that resample people.
+[Evaluation](evaluation.md) defines the protocols, and measures the same on your own footage.
+
+| Data | Contents | Credit |
+| --- | --- | --- |
+| Clips | 55 clips of 31 people, 2 to 10 s; 16 people have several. A few seem to show a namesake | YouTube Faces (Wolf, Hassner and Maoz, 2011) |
+| Programmes | Those clips cut together, as shots of one to six panels | The same |
+| Photos, crowd | One to three photos of those 31, and one or two of 2,000 more people | Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller, 2007) |
+| ORL | Ten cut-out grey photos each of 39 people | Olivetti Research Laboratory / AT&T Laboratories Cambridge |
+| Signers | 20 clips of 5 people in one room; the grouping into people is model-labelled | intel-iot-devkit/sample-videos, CC BY 4.0 |
+
+The video sets are small, and vfr was developed on them and on ORL, so expect lower figures elsewhere. Honda/UCSD,
+CMU MoBo and UTD were not run: the papers' figures on them stand here to compare rankings, not levels.
+"""  # noqa: E501
+
+LABELS = {
+    "random": "Random",
+    "kmeans": "LLE + k-means",
+    "geodesic-hac": "Geodesic + HAC",
+    "hac": "LLE + HAC",
+    "sthac-global": "LLE + STHAC-GF",
+    "sthac-local": "LLE + STHAC-LP",
+    "majority-vote": "Majority vote",
+    "probabilistic-vote": "Probabilistic vote",
+    "naive-bayes": "Naive Bayes",
+    "edbn-as-printed": "EDBN, eq. 17 to 22 as printed",
+    "graphs": "Graphs",
+    "both": "AGMM + Graphs",
+}
+PUBLISHED_SELECTORS = {
+    "random": (63.68, 64.81, 65.68, 66.09),
+    "kmeans": (68.54, 70.43, 65.36, 73.66),
+    "geodesic-hac": (73.69, 71.30, 66.07, 76.75),
+    "hac": (66.18, 71.20, 71.70, 86.90),
+    "sthac-global": (74.89, 76.94, 80.68, 95.33),
+    "sthac-local": (81.91, 87.21, 90.84, 94.52),
+}
+PUBLISHED_PROJECTIONS = {
+    "pca": (74.89, 85.32),
+    "lda": (78.04, 89.79),
+    "lpp": (75.00, 91.41),
+    "mfa": (58.88, 80.68),
+    "npe": (81.62, 91.80),
+    "ndmp": (95.33, 95.55),
+}
+PUBLISHED_CLASSIFIERS = {
+    "majority-vote": (78.68, 92.67),
+    "probabilistic-vote": (83.95, 93.10),
+    "naive-bayes": (90.67, 94.04),
+    "edbn": (95.33, 95.55),
+}
+PUBLISHED_ERRORS = {"hmm": (24.3, 31.2), "agmm": (24.1, 31.2), "graphs": (21.2, 26.8), "both": (16.1, 19.4)}
+
+
+def label(name):
+    return LABELS.get(name, name.upper())
+
+
+def prose(text):
+    return textwrap.fill(" ".join(text.split()), 116, break_on_hyphens=False)
+
+
+def table(titles, rows):
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (titles, ["---"] * len(titles), *rows))
+
+
+def rank1(result):
+    return percent(result, "rank1")
+
+
+def lead(better, worse):
+    """The lead in rank-1 of some results over others on the same probes, and what it says of that ranking."""
+    right = [np.mean([result.outcomes.rank == 1 for result in side], axis=0) for side in (better, worse)]
+    value, low, high = (100 * part for part in ratio(right[0] - right[1], better[0].outcomes.person))
+    verdict = "**holds**" if low > 0 else "**reversed**" if high < 0 else "not shown"
+    return f"{verdict}: {value:+.1f} ({low:+.1f} to {high:+.1f})".replace("-", "−")
+
+
+def rankings(claims, columns):
+    rows = (
+        [f"{label(a)} beats {label(b)}", *(lead(column[a], column[b]) for column in columns.values())]
+        for a, b in claims
+    )
+    return table(["The paper's ranking", *(f"{title}: lead in points" for title in columns)], rows)
+
+
+def grouped(results, key):
+    groups = {}
+    for result in results:
+        groups.setdefault(result[key], []).append(result)
+    return groups
+
+
+class Page:
+    def __init__(self, faces, crowd):
+        self.extractor, self.crowd = Extractor(faces), crowd
+        self.timelines = cache(self._timelines)
+
+    def study(self, *folders, methods=METHODS, repeats=REPEATS):
+        dataset = load_dataset(*(DATA / folder for folder in folders))
+        return Evaluation(dataset, methods, repeats=repeats, extractor=self.extractor)
+
+    def _timelines(self, method):
+        gallery = protocols.photo_gallery(method=method)
+        videos = (DATA / "programmes" / f"{name}.mp4" for name in protocols.PROGRAMMES)
+        return [run_timeline(gallery, video, people=protocols.enrolled()) for video in videos]
+
+    def naming(self):
+        """Naming people in video"""
+        yield prose("""
+            These run the whole of `vfr identify`, at the default false-name rate of 0.01. **Timeline:**
+            16 people are enrolled from photos, and named person-seconds are counted.
+        """)
+        yield table(
+            ["Method", "Programme", "Precision", "Recall"],
+            (
+                [f"`{method}`", result["video"], percent(result, "precision"), percent(result, "recall")]
+                for method in METHODS
+                for result in self.timelines(method)
+            ),
+        )
+        yield prose("""
+            **Whole clips.** *Video to video* enrols the first clip of those 16, *signers* the first of
+            each signer, and *crowd* the 16 people's photos and the crowd's. A wrong name on any face
+            counts, a bystander's too.
+        """)
+        checks = {"Video to video": protocols.video_to_video, "Signers": protocols.signers}
+        counts = [(title, method, check(method)) for title, check in checks.items() for method in METHODS]
+        crowd = protocols.crowd("neural", self.crowd)
+        counts.append((f"Crowd, {crowd['people']:,} people", "neural", crowd))
+        yield table(
+            ["Check", "Method", "Enrolled people's clips with the right name", "Clips with a wrong name"],
+            (
+                [
+                    title,
+                    f"`{method}`",
+                    f"{n['right']} of {n['of enrolled']}",
+                    f"{n['wrong']} of {n['of all']}",
+                ]
+                for title, method, n in counts
+            ),
+        )
+        groups = protocols.grouping("neural")
+        yield prose(f"""
+            **Grouping** the 55 clips with `vfr cluster` has a pairwise precision of
+            {100 * groups["precision"]:.1f} and a recall of {100 * groups["recall"]:.1f}.
+        """)
+
+    def company(self):
+        """Several people in one video"""
+        yield prose("""
+            The `neural` timelines, by the number of people on screen. More panels also mean smaller
+            faces.
+        """)
+        yield table(
+            ["Programme", "On screen", "Person-seconds", "Precision", "Recall"],
+            (
+                [
+                    r["video"],
+                    r["on_screen"],
+                    r["person_seconds"],
+                    percent(r, "precision"),
+                    percent(r, "recall"),
+                ]
+                for whole in self.timelines("neural")
+                for r in by_company(whole)
+            ),
+        )
+
+    def strangers(self):
+        """False names"""
+        outside = sorted(path.name for path in (DATA / "crowd").iterdir())[1::2]
+        crowd = (Item(str(p), name) for name in outside for p in (DATA / "crowd" / name).iterdir())
+        people = Dataset([*crowd, *load_dataset(DATA / "photos", DATA / "clips").items])
+        results = list(Evaluation(people, METHODS, extractor=self.extractor).open_set([10, 100, 1000]))
+        yield prose(f"""
+            The open-set protocol on {len(people.people):,} people whom the calibration never saw: the
+            other half of the crowd, and the 31 people on video. Galleries are enrolled from photos.
+            Each false-name rate is followed by the count and by a one-sided 95% bound that allows for
+            trials sharing people. **The low rates rest on photos**: 31 people on video can show no rate
+            below about 9%, and a thousand on photos none below 0.3%. Right names are those of enrolled
+            people's other photos, and of their clips.
+        """)
+        rows = [
+            (result, [result.outcomes.where(result.outcomes.is_photo == kind) for kind in (True, False)])
+            for result in results
+        ]
+        yield table(
+            [
+                "Method",
+                "People",
+                "Requested",
+                "False: photos",
+                "False: clips",
+                "Right: photos",
+                "Right: clips",
+            ],
+            (
+                [
+                    f"`{r['method']}`",
+                    f"{r['gallery']:,}",
+                    f"{100 * r['false_name_rate']:g}",
+                    *open_cells(*parts),
+                ]
+                for r, parts in rows
+            ),
+        )
+        yield excesses(
+            (result, kind, part)
+            for result, parts in rows
+            for kind, part in zip(("photos", "clips"), parts, strict=True)
+        )
+
+        yield prose("""
+            **One room and camera** makes strangers more alike. Here everyone shares them. ORL is left
+            out for `exemplar` and `graph`, whose calibration used it.
+        """)
+        rooms = [("Signers", r) for r in self.study("signers").open_set([1, 4], RATES[:2])]
+        rooms += [("ORL", r) for r in self.study("orl", methods="neural").open_set([20], RATES[:2])]
+        yield table(
+            ["Data", "Method", "People", "Requested", "False", "Right"],
+            (
+                [
+                    data,
+                    f"`{r['method']}`",
+                    r["gallery"],
+                    f"{100 * r['false_name_rate']:g}",
+                    *open_cells(r.outcomes),
+                ]
+                for data, r in rooms
+            ),
+        )
+        yield excesses((result, data, result.outcomes) for data, result in rooms)
+
+    def ranking(self):
+        """Ranking a closed set"""
+        yield prose(f"""
+            Rank-1, as `vfr evaluate DATASET --repeats {REPEATS}` gives it. A probe in which no face is
+            found is a miss. `exemplar` and `graph` find faces with Viola-Jones, and take ORL's pictures
+            whole.
+        """)
+        studies = {
+            "Clips, `videos`": self.study("clips"),
+            "Photos and clips, `photos-to-videos`": self.study("photos", "clips", repeats=1),
+            "Signers, `videos`": self.study("signers"),
+            "ORL, `photos`": self.study("orl"),
+        }
+        yield table(
+            ["Data and protocol", *(f"`{method}`" for method in METHODS)],
+            ([title, *map(rank1, study.closed_set())] for title, study in studies.items()),
+        )
+
+    def exemplars(self):
+        """See, Eswaran and Fauzi (2011)"""
+        clips = self.study("clips")
+        yield prose(f"""
+            Rank-1 under the paper's protocol, over {REPEATS} choices of training video: Viola-Jones, 32
+            × 32 pixels, seven exemplars, and otherwise [this implementation's
+            defaults](exemplar-method.md). The clips are short and each comes from another programme,
+            while the paper's videos of a person share one room. A ranking *holds* or is *reversed* if
+            the interval of the lead leaves out zero. Otherwise this data does not show it; no allowance
+            is made for the number of comparisons.
+        """)
+
+        yield "### Table 1: choosing exemplars"
+        yield "On the clips; after the slash, the paper's figure on Honda/UCSD."
+        selectors = grouped(clips.experiment("selectors"), "selector")
+        yield table(
+            ["Selection", *map(label, experiments.SELECTOR_PROJECTIONS)],
+            (
+                [
+                    label(name),
+                    *(f"{rank1(r)} / {p:.2f}" for r, p in zip(selectors[name], published, strict=True)),
+                ]
+                for name, published in PUBLISHED_SELECTORS.items()
+            ),
+        )
+        claims = [("sthac-global", name) for name in experiments.SELECTORS[:4]] + [("sthac-local", "hac")]
+        yield rankings(claims, {"Clips, mean of the projections": selectors})
+
+        yield "### Table 2: projections"
+        studies = {"Clips": clips, "Signers": self.study("signers"), "ORL": self.study("orl")}
+        columns = {title: grouped(s.experiment("projections"), "projection") for title, s in studies.items()}
+        yield beside_published("Projection", columns, PUBLISHED_PROJECTIONS)
+        yield rankings([("ndmp", name) for name in experiments.PROJECTIONS[:-1]], columns)
+
+        yield "### Table 3: classifiers"
+        del studies["ORL"]
+        columns = {title: grouped(s.experiment("classifiers"), "classifier") for title, s in studies.items()}
+        yield beside_published("Classifier", columns, PUBLISHED_CLASSIFIERS)
+        names = experiments.CLASSIFIERS
+        yield rankings(
+            [*(("edbn", name) for name in names[:3]), (names[2], names[1]), (names[1], names[0])], columns
+        )
+
+    def graphs(self):
+        """Mahalingam and Kambhamettu"""
+        study = self.study("photos", "clips", repeats=1)
+        sizes = {
+            i.path: self.extractor.footage(i, "viola-jones").sizes
+            for i in study.dataset.items
+            if not i.is_photo
+        }
+        sizes = {path: np.median(own) if len(own) else 0 for path, own in sizes.items()}
+        middle = np.median(list(sizes.values()))
+        results = list(study.experiment("stages"))
+        close = np.array([sizes[path] >= middle for path in results[0].outcomes.path])
+        columns = {
+            title: grouped((replace(r, outcomes=r.outcomes.where(kept)) for r in results), "stages")
+            for title, kept in (("Close", close), ("Far", ~close))
+        }
+        columns["Clip to clip"] = grouped(self.study("clips", repeats=1).experiment("stages"), "stages")
+        yield prose(f"""
+            Their Table 1, as **error rates**, with Viola-Jones and [this implementation's
+            defaults](graph-method.md). Photos train and the clips are tested, as in the paper; *close*
+            is the half of the clips whose faces have {middle:.0f} pixels or more. The paper had several
+            posed photos of each person, where these are one to three news photos. *Clip to clip* trains
+            on one clip instead.
+        """)
+        yield table(
+            ["Method", *columns, "Paper: UTD close", "Paper: UTD moderate"],
+            (
+                [label(name), *(error_rate(column[name][0]) for column in columns.values()), *published]
+                for name, published in PUBLISHED_ERRORS.items()
+            ),
+        )
+        yield rankings([("both", "graphs"), ("both", "agmm"), ("both", "hmm"), ("graphs", "agmm")], columns)
+
+    def questions(self):
+        """Short and degraded video"""
+        study = self.study("clips", repeats=1)
+        yield prose("""
+            Rank-1 on the clips, with each person's first clip to train, against the frames in a probe
+            (24 a second, of which every fifth is described).
+        """)
+        yield by_method("Frames", grouped(study.experiment("lengths"), "frames"))
+        yield prose(f"""
+            The same with the probes' 112 × 112 crops degraded, at about one look a second. `size` is
+            the crop's side in pixels, `blur` a Gaussian's sigma in pixels, `noise` its sigma in grey
+            levels, and `jpeg` the quality, down to {LEVELS["jpeg"][-1]}. Faces were found and aligned
+            in the clean video, so this leaves out the detector's losses.
+        """)
+        yield by_method("Degradation", grouped(study.experiment("degradations"), "degradation"))
+
+
+SECTIONS = ("naming", "company", "strangers", "ranking", "exemplars", "graphs", "questions")
+
+
+def open_cells(*parts):
+    measures = [part.measures() for part in parts]
+    false = (
+        f"{100 * m['false_names']:.2f} ({round(m['false_names'] * m['stranger_trials'])} of "
+        f"{m['stranger_trials']:,}), ≤ {100 * m['false_names_bound']:.1f}"
+        for m in measures
+    )
+    return [*false, *(percent(m, "right_names") for m in measures)]
+
+
+def excesses(cells):
+    over = [
+        f"`{r['method']}` on {data.lower()} with {r['gallery']:,} enrolled at {100 * r['false_name_rate']:g}%"
+        for r, data, part in cells
+        if part.measures()["false_names"] > 2 * r["false_name_rate"]
+    ]
+    if over:
+        return prose(f"**The measured rate is more than twice the requested** for {'; '.join(over)}.")
+    return "No measured rate is more than twice the requested."
+
+
+def beside_published(title, columns, published):
+    rows = (
+        [
+            label(name),
+            *(rank1(column[name][0]) for column in columns.values()),
+            *([f"{figure:.2f}" for figure in published.get(name, ())] or "––"),
+        ]
+        for name in columns["Clips"]
+    )
+    return table([title, *columns, "Paper: Honda/UCSD", "Paper: CMU MoBo"], rows)
+
+
+def error_rate(result):
+    ends = {"error": "rank1", "error_low": "rank1_high", "error_high": "rank1_low"}
+    return percent({key: 1 - result[other] for key, other in ends.items()}, "error")
+
+
+def by_method(title, groups):
+    titles = [title, *(f"`{method}`" for method in METHODS)]
+    return table(titles, ([name, *map(rank1, results)] for name, results in groups.items()))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    parser.add_argument("--cache")
+    parser.add_argument("--crowd")
+    arguments = parser.parse_args()
+    page = Page(arguments.cache, arguments.crowd)
+    headings = {name: f"## {getattr(Page, name).__doc__}" for name in SECTIONS}
+    for name in arguments.sections or SECTIONS:
+        began = time.process_time()
+        text = "\n\n".join([headings[name], *getattr(page, name)()]) + "\n"
+        old = re.split(r"\n(?=## )", PAGE.read_text(encoding="utf-8"))[1:] if PAGE.exists() else []
+        parts = {part.partition("\n")[0]: part for part in (*old, text)}
+        kept = (parts[heading] for heading in headings.values() if heading in parts)
+        PAGE.write_text("\n".join([INTRODUCTION, *kept]), encoding="utf-8")
+        print(f"{name}: {time.process_time() - began:.0f} CPU seconds", file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    main()
