@@ -31,7 +31,6 @@ from vfr.evaluation import (
     ratio,
     run_timeline,
 )
-from vfr.evaluation.degrade import LEVELS
 from vfr.evaluation.open_set import RATES
 from vfr.evaluation.results import percent
 
@@ -114,7 +113,9 @@ def lead(better, worse):
     """The lead in rank-1 of some results over others on the same probes, and what it says of that ranking."""
     right = [np.mean([result.outcomes.rank == 1 for result in side], axis=0) for side in (better, worse)]
     value, low, high = (100 * part for part in ratio(right[0] - right[1], better[0].outcomes.person))
-    verdict = "**holds**" if low > 0 else "**reversed**" if high < 0 else "not shown"
+    if np.array_equal(*right):
+        return "not shown: equal"
+    verdict = "**holds**" if low > 1e-9 else "**reversed**" if high < -1e-9 else "not shown"
     return f"{verdict}: {value:+.1f} ({low:+.1f} to {high:+.1f})".replace("-", "−")
 
 
@@ -123,7 +124,21 @@ def rankings(claims, columns):
         [f"{label(a)} beats {label(b)}", *(lead(column[a], column[b]) for column in columns.values())]
         for a, b in claims
     )
-    return table(["The paper's ranking", *(f"{title}: lead in points" for title in columns)], rows)
+    rows = list(rows)
+    found = {
+        word: [
+            f"{row[0]} ({title})"
+            for row in rows
+            for title, cell in zip(columns, row[1:], strict=True)
+            if word in cell
+        ]
+        for word in ("holds", "reversed")
+    }
+    summary = prose(f"""
+            What holds: {"; ".join(found["holds"]) or "nothing"}. What is reversed:
+            {"; ".join(found["reversed"]) or "nothing"}. This data cannot decide the rest.
+        """)
+    return f"{table(['Ranking in the paper', *(f'{title}: lead' for title in columns)], rows)}\n\n{summary}"
 
 
 def grouped(results, key):
@@ -138,9 +153,9 @@ class Page:
         self.extractor, self.crowd = Extractor(faces), crowd
         self.timelines = cache(self._timelines)
 
-    def study(self, *folders, methods=METHODS, repeats=REPEATS):
+    def study(self, *folders, methods=METHODS, repeats=REPEATS, detector="auto"):
         dataset = load_dataset(*(DATA / folder for folder in folders))
-        return Evaluation(dataset, methods, repeats=repeats, extractor=self.extractor)
+        return Evaluation(dataset, methods, repeats=repeats, detector=detector, extractor=self.extractor)
 
     def _timelines(self, method):
         gallery = protocols.photo_gallery(method=method)
@@ -253,9 +268,13 @@ class Page:
             for kind, part in zip(("photos", "clips"), parts, strict=True)
         )
 
+    def rooms(self):
+        """False names in one room"""
         yield prose("""
-            **One room and camera** makes strangers more alike. Here everyone shares them. ORL is left
-            out for `exemplar` and `graph`, whose calibration used it.
+            One room and camera make strangers more alike. Here everyone shares them. ORL is left out
+            for `exemplar` and `graph`, whose calibration used it. The decision was adjusted with both
+            sets in view, so these rates are optimistic. The signers are five people, and their trials
+            are far from independent.
         """)
         rooms = [("Signers", r) for r in self.study("signers").open_set([1, 4], RATES[:2])]
         rooms += [("ORL", r) for r in self.study("orl", methods="neural").open_set([20], RATES[:2])]
@@ -283,6 +302,7 @@ class Page:
         """)
         studies = {
             "Clips, `videos`": self.study("clips"),
+            "Clips, `videos`, `--detector yunet`": self.study("clips", detector="yunet"),
             "Photos and clips, `photos-to-videos`": self.study("photos", "clips", repeats=1),
             "Signers, `videos`": self.study("signers"),
             "ORL, `photos`": self.study("orl"),
@@ -318,13 +338,21 @@ class Page:
             ),
         )
         claims = [("sthac-global", name) for name in experiments.SELECTORS[:4]] + [("sthac-local", "hac")]
-        yield rankings(claims, {"Clips, mean of the projections": selectors})
+        yield "Leads are in points, and here they are the mean over the four projections."
+        yield rankings(claims, {"Clips": selectors})
 
         yield "### Table 2: projections"
         studies = {"Clips": clips, "Signers": self.study("signers"), "ORL": self.study("orl")}
         columns = {title: grouped(s.experiment("projections"), "projection") for title, s in studies.items()}
         yield beside_published("Projection", columns, PUBLISHED_PROJECTIONS)
         yield rankings([("ndmp", name) for name in experiments.PROJECTIONS[:-1]], columns)
+        if all(
+            np.array_equal(c["ndmp"][0].outcomes.rank, c["npe"][0].outcomes.rank) for c in columns.values()
+        ):
+            yield prose("""
+            NDMP and NPE rank every probe alike. By default both keep all their axes and whiten the same
+            matrix, so NDMP's graph of other people only turns the space.
+        """)
 
         yield "### Table 3: classifiers"
         del studies["ORL"]
@@ -376,16 +404,16 @@ class Page:
             (24 a second, of which every fifth is described).
         """)
         yield by_method("Frames", grouped(study.experiment("lengths"), "frames"))
-        yield prose(f"""
+        yield prose("""
             The same with the probes' 112 × 112 crops degraded, at about one look a second. `size` is
             the crop's side in pixels, `blur` a Gaussian's sigma in pixels, `noise` its sigma in grey
-            levels, and `jpeg` the quality, down to {LEVELS["jpeg"][-1]}. Faces were found and aligned
-            in the clean video, so this leaves out the detector's losses.
+            levels, and `jpeg` the quality. Faces were found and aligned in the clean video, so this
+            leaves out the detector's losses.
         """)
         yield by_method("Degradation", grouped(study.experiment("degradations"), "degradation"))
 
 
-SECTIONS = ("naming", "company", "strangers", "ranking", "exemplars", "graphs", "questions")
+SECTIONS = ("naming", "company", "strangers", "rooms", "ranking", "exemplars", "graphs", "questions")
 
 
 def open_cells(*parts):
@@ -399,11 +427,12 @@ def open_cells(*parts):
 
 
 def excesses(cells):
-    over = [
-        f"`{r['method']}` on {data.lower()} with {r['gallery']:,} enrolled at {100 * r['false_name_rate']:g}%"
-        for r, data, part in cells
-        if part.measures()["false_names"] > 2 * r["false_name_rate"]
-    ]
+    settings = {}
+    for result, data, part in cells:
+        if part.measures()["false_names"] > 2 * result["false_name_rate"]:
+            setting = f"{result['gallery']:,} enrolled at {100 * result['false_name_rate']:g}%"
+            settings.setdefault(f"`{result['method']}` on {data}", []).append(setting)
+    over = [f"{what} ({', '.join(own)})" for what, own in settings.items()]
     if over:
         return prose(f"**The measured rate is more than twice the requested** for {'; '.join(over)}.")
     return "No measured rate is more than twice the requested."

@@ -38,7 +38,8 @@ def main_faces(toolkit: Toolkit, source: str, crew: Crew) -> Iterator[tuple[Fram
     if kind(source) == "photo":
         with crew.read(source) as (reader, _):
             frame = next(reader.frames())
-        if faces := confirmed(detector, frame, detector.search(frame), []):
+            faces = confirmed(detector, frame, detector.search(frame), [])
+        if faces:
             face = max(faces, key=lambda face: prominence(face.box, frame.width, frame.height))
             yield frame, detector.near(frame, face.box, exact=True) or face
         return
