@@ -40,7 +40,7 @@ def make_rounds(people: Sequence[str], size: int, seed: int = 0) -> list[Round]:
     """Galleries of `size`, so that everyone is tested once when enrolled and at least once as a stranger."""
     if not 0 < size < len(people):
         raise UsageError(f"a gallery of {size} out of {len(people)} people leaves nobody to be a stranger")
-    order = [people[i] for i in np.random.default_rng(seed).permutation(len(people))]
+    order = [people[i] for i in np.random.default_rng(seed).permutation(len(people)).tolist()]
     step = min(size, len(people) - size)
     rounds = []
     for start in range(0, len(order), step):

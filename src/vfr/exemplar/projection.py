@@ -63,7 +63,7 @@ def learn(
 def project(vectors: Matrix, mean: Matrix, axes: Matrix, normalize: bool = True) -> Matrix:
     """Eq. 13."""
     projected = (vectors - mean) @ axes
-    return unit(projected) if normalize else projected  # type: ignore[arg-type]
+    return unit(projected) if normalize else projected  # type: ignore[arg-type, unused-ignore]
 
 
 def lda(points: Doubles, people: Indices) -> Scatters:
@@ -120,7 +120,7 @@ def _other_neighbours(points: Doubles, people: Indices, count: int) -> Indices:
 def _own_neighbours(points: Doubles, people: Indices, count: int) -> Indices:
     """Likewise among the person's own other rows."""
     sizes = np.bincount(people)
-    near = np.repeat(np.arange(len(points))[:, None], min(count, sizes.max()), axis=1)
+    near = np.repeat(np.arange(len(points))[:, None], min(count, int(sizes.max())), axis=1)
     for person in np.flatnonzero(sizes > 1):
         own = np.flatnonzero(people == person)
         found = _other_neighbours(points[own], own, count)

@@ -53,9 +53,9 @@ class IncrementalTracker:
     def update(self, sample: Sample) -> tuple[Box, float]:
         """Find the face in the next frame. Returns its box, and a confidence from 0 to 1."""
         area = self._area(sample)
-        best = np.zeros(3, np.float32)
+        best: Floats = np.zeros(3, np.float32)
         for count, spread in _ROUNDS:
-            particles = best + np.array(spread, np.float32) * self._random.standard_normal(
+            particles: Floats = best + np.array(spread, np.float32) * self._random.standard_normal(
                 (count, 3), np.float32
             )
             particles[0] = best

@@ -41,7 +41,7 @@ class AdaptiveHMMs:
 
     def _observations(self, faces: Pixels) -> Doubles:
         mean, axes, deviations = self.eigenfaces
-        return ((normalised(faces) - mean) @ axes.T / deviations).astype(np.float64)
+        return np.asarray((normalised(faces) - mean) @ axes.T / deviations, np.float64)
 
     def frame_scores(self, faces: Pixels) -> Iterator[Doubles]:
         """For each frame, its run's mean log-likelihood. A clear winner's means move towards the run."""

@@ -70,7 +70,8 @@ def _expected_sums(coefficients: Floats, powers: Floats) -> Floats:
     shares -= shares.max(axis=1, keepdims=True)
     np.exp(np.maximum(shares, -30, out=shares), out=shares)  # the bound avoids slow subnormal numbers
     shares /= shares.sum(axis=1, keepdims=True)
-    return shares @ powers
+    sums: Floats = shares @ powers
+    return sums
 
 
 def log_likelihoods(coefficients: Floats, features: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """Timestamps as a player shows them: from zero, and steady where recordings were joined."""
 
-from typing import Any, cast
+from typing import Any
 
 import av
 from av.container import InputContainer
 from av.format import Flags
 
-_JUMPS, _NO_TIMESTAMPS = cast(int, Flags.ts_discont.value), cast(int, Flags.no_timestamps.value)
+_FLAGS: Any = Flags  # PyAV 18's stubs give the values the wrong type
+_JUMPS, _NO_TIMESTAMPS = _FLAGS.ts_discont.value, _FLAGS.no_timestamps.value
 _JUMP_BACK, _JUMP_ON = 0.1, 10.0  # seconds; a longer step of a broadcast's clock is a join
 _PRIMING = 0.2  # seconds; sound encoders start this little before zero
 

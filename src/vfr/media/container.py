@@ -64,9 +64,12 @@ def _open(
     """An error is returned, not raised: it holds the address, and must not become another's context."""
     limits = {"protocol_whitelist": protocols, "format_whitelist": formats, "max_pixels": str(VIDEO_PIXELS)}
     try:
-        return av.open(address, "r", demuxer, options=options | limits, timeout=timeout, **_ANY_TAGS)
+        opened: InputContainer = av.open(
+            address, "r", demuxer, options=options | limits, timeout=timeout, **_ANY_TAGS
+        )
     except av.FFmpegError as error:
         return error.with_traceback(None)
+    return opened
 
 
 def failure(error: av.FFmpegError) -> str:
@@ -83,7 +86,10 @@ def video_stream(container: InputContainer, name: str, threads: int) -> av.Video
     streams = [s for s in streams if s.codec_context is not None]
     if not streams:
         raise MediaError(f"{name}: FFmpeg has no decoder for its video")
-    stream = max(streams, key=lambda s: (s.frames != 1, bool(s.disposition & Disposition.default), s.width))
+    stream = max(
+        streams,
+        key=lambda s: (s.frames != 1, bool(s.disposition & Disposition.default), s.codec_context.width),
+    )
     decoder = stream.codec_context
     check_pixels(name, decoder.width, decoder.height, VIDEO_PIXELS)
     decoder.options = {"max_pixels": str(VIDEO_PIXELS)}

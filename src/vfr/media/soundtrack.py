@@ -27,14 +27,14 @@ def soundtracks(
     Streams whose codec is not among `copied` are encoded again with `codec`.
     """
     tracks = {
-        stream.index: _Track(source, stream, output, None if stream.codec.canonical_name in copied else codec)
+        stream.index: _Track(source, stream, output, None if sound.codec.canonical_name in copied else codec)
         for stream in source.streams.audio
-        if stream.codec_context is not None and stream.codec_context.sample_rate
+        if (sound := stream.codec_context) is not None and sound.sample_rate
     }
 
     def packets() -> "Iterator[av.Packet[Any]]":
         for packet in source.demux(*tracks) if tracks else ():
-            yield from tracks[packet.stream.index].carry(packet, start, end)
+            yield from tracks[packet.stream_index].carry(packet, start, end)
 
     return packets()
 
@@ -48,7 +48,8 @@ class _Track:
         if codec is None:
             self._target = output.add_stream_from_template(stream)
         else:
-            target = output.add_stream(codec, _RATE, layout="mono" if stream.channels == 1 else "stereo")
+            layout = "mono" if stream.codec_context.channels == 1 else "stereo"
+            target = output.add_stream(codec, _RATE, layout=layout)
             assert isinstance(target, av.AudioStream)
             self._target = target
         if stream.language:

@@ -147,5 +147,5 @@ class _Groups:
 
     def _root(self, row: int) -> int:
         while (parent := self._parents[row]) != row:
-            self._parents[row] = row = self._parents[parent]
+            self._parents[row] = row = int(self._parents[parent])
         return int(row)

@@ -134,7 +134,7 @@ class Database:
 
     def _connect(self, uri: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            uri, _WAIT_FOR_LOCK, isolation_level=None, check_same_thread=False, uri=True
+            uri, timeout=_WAIT_FOR_LOCK, isolation_level=None, check_same_thread=False, uri=True
         )
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE)
         for setting in ("trusted_schema=OFF", "cell_size_check=ON", "foreign_keys=ON", "secure_delete=ON"):
