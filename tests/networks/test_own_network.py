@@ -4,10 +4,12 @@ import os
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 import vfr
 from support.portraits import COLLINS, HOPPER, portrait, scene, write_people, write_photo
@@ -71,19 +73,15 @@ def test_a_prepared_embedder_gives_the_output_of_the_file(tmp_path, settings):
     assert load(Network.own(path), "embedder", "cpu")(PICTURE) == pytest.approx(expected, abs=1e-3)
 
 
-def in_opencv(network, picture, outputs=None):
-    import cv2
-
+def in_opencv(network, picture, outputs):
     net = cv2.dnn.readNetFromONNX(str(Path(os.environ["VFR_MODELS"], network.file)))
     net.setInput(picture)
-    return net.forward(outputs) if outputs else net.forward()
+    return net.forward(outputs)
 
 
 def test_prepared_sface_gives_the_published_output(networks):
     model = onnx.load(Path(os.environ["VFR_MODELS"], SFACE.file))
     # The runtime cannot read the file as it is published, so ONNX's own evaluator is the oracle.
-    from onnx.reference import ReferenceEvaluator
-
     (expected,) = ReferenceEvaluator(model).run(None, {"data": PICTURE})
     assert load(SFACE, "embedder", "cpu")(PICTURE) == pytest.approx(expected, abs=1e-3)
 

@@ -12,6 +12,8 @@ import pytest
 import vfr
 from support.galleries import names, snapshot, sql
 from support.processes import command, refusal
+from vfr.store.gallery import GalleryStore, Source
+from vfr.store.records import Recipe, Sample
 
 # Two drawings, enrolled by vfr 0.1 as `drawing` and `looks` give them. Never make this file again.
 FORMAT_1 = Path(__file__).with_name("format-1.gallery")
@@ -161,9 +163,6 @@ def test_a_vector_past_the_limit_is_refused(path, faces):
 
 
 def test_many_exemplars_in_any_order_keep_their_owners(tmp_path):
-    from vfr.store.gallery import GalleryStore, Source
-    from vfr.store.records import Recipe, Sample
-
     rng, store, added = np.random.default_rng(0), GalleryStore(tmp_path / "g.vfr"), []
     for step in range(60):
         name, refused = str(step if step < 9 else rng.integers(9)), step > 9 and step % 7 == 0

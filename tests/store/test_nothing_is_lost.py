@@ -15,6 +15,8 @@ import pytest
 import vfr
 from support.galleries import names, snapshot, sql
 from support.processes import command, forked, refusal, status
+from vfr.store.gallery import GalleryStore
+from vfr.store.records import Recipe
 
 resource = pytest.importorskip("resource")
 
@@ -245,3 +247,15 @@ def test_an_interrupted_erasure_is_finished_by_running_it_again(path):
     with pytest.raises(vfr.NotFoundError):
         vfr.Gallery(path).remove("a")
     assert sql(path, "PRAGMA freelist_count") == [(0,)]
+
+
+def test_a_conversion_gives_way_to_a_change_made_meanwhile(path):
+    def renew(sample):
+        if "a" in (other := vfr.Gallery(path)):
+            other.rename("a", "c")
+        return sample
+
+    method, people = snapshot(path)
+    with pytest.raises(vfr.GalleryError, match="changed while it was being converted"):
+        GalleryStore(path).convert(Recipe("graph", "viola-jones"), renew)
+    assert snapshot(path) == (method, {"b": people["b"], "c": people["a"]})
