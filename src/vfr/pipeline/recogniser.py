@@ -49,6 +49,9 @@ class Recogniser:
         (verdict,) = self.judge.verdicts(self.toolkit.profiles([trace.samples]), rate)
         excess = verdict.chance / (rate * DIRECT_SHARE)
         looks = next((looks for bound, looks in _LOOKS if excess < bound), 1)
+        if excess >= _LOOKS[0][0] and not self.toolkit.discerning:
+            # To these methods a look costs little, and one alone says little.
+            looks = _LOOKS[2][1]
         return _LOOK_EVERY if len(trace.samples) < looks else inf
 
     def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:

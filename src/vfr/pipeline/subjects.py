@@ -6,12 +6,12 @@ from math import inf
 
 import numpy as np
 
+from vfr.arrays import Floats
 from vfr.errors import EnrolmentError
 from vfr.faces.geometry import centre, prominence
 from vfr.faces.tracker import confirmed
 from vfr.media.sources import kind, shown
 from vfr.openset import grouping
-from vfr.openset.calibration import threshold
 from vfr.pipeline.batch import Crew
 from vfr.pipeline.toolkit import Toolkit
 from vfr.pipeline.watcher import Watcher
@@ -21,8 +21,9 @@ from vfr.store.records import Sample, Trace
 _LONGER, _MORE_PROMINENT = 1.25, 1.3
 _MOST_SUBJECTS = 12
 _AROUND_A_MOMENT = 4.0
-_SAME_BY_CHANCE = 0.002
-_UNLIKE = 2.0
+_MOST_WITNESSES = 64
+# Surprises between two sources' faces.
+_SAME, _UNLIKE = 3.2, 2.0
 
 
 @dataclass(eq=False)
@@ -69,27 +70,16 @@ def choose(
     toolkit: Toolkit, sources: dict[str, list[Subject]], known: Sequence[Sample]
 ) -> tuple[dict[str, Subject], list[EnrolmentError], list[str]]:
     """Each source's subject, given the other sources and the person's `known` exemplars; errors; notes."""
-    witnesses = [*sources.values(), *([[Subject(list(known), 0, 0)]] if known else [])]
-    if len(witnesses) > 1:
-        everyone = [subject for some in witnesses for subject in some]
-        profiles = toolkit.profiles([subject.samples for subject in everyone])
-        surprise = toolkit.calibration.compare(profiles, profiles)
-        firsts = np.cumsum([0, *map(len, witnesses[:-1])])
-        # For each subject and each other witness: how like it the best face there is.
-        likeness = np.maximum.reduceat(surprise, firsts, axis=1)
-        owner = np.repeat(np.arange(len(witnesses)), list(map(len, witnesses)))
-        likeness[np.arange(len(everyone)), owner] = -inf
-        bounds = [threshold(_SAME_BY_CHANCE, len(some)) for some in witnesses]
-        support = dict(zip(everyone, (likeness >= bounds).sum(axis=1).tolist(), strict=True))
-    else:
-        support = dict.fromkeys(witnesses[0] if witnesses else (), 0)
+    held = [[Subject(list(known), 0, 0)]] if known else []
+    likeness = _likeness(toolkit, [*sources.values(), *held])
+    support = {subject: int(np.count_nonzero(row >= _SAME)) for subject, row in likeness.items()}
+    widest = max(support.values(), default=0)
 
     chosen, errors = {}, []
     for source, some in sources.items():
-        most = max(support[subject] for subject in some)
-        leader = _leader(some)
+        most, leader = max(support[subject] for subject in some), _leader(some)
         # A bystander whom two of many sources share does not outrank this source's own subject.
-        if most >= max(support.values()) / 2 and not (leader and support[leader] >= max(most / 2, 1)):
+        if most >= widest / 2 and not (leader and support[leader] >= max(most / 2, 1)):
             leader = _leader([subject for subject in some if support[subject] == most])
         if leader:
             chosen[source] = leader
@@ -100,26 +90,39 @@ def choose(
                     "or add a source that shows the person alone"
                 )
             )
+    if not toolkit.discerning or len(chosen) + len(held) < 2:
+        return chosen, errors, []
 
+    likeness = _likeness(toolkit, [*([subject] for subject in chosen.values()), *held])
+    agreed = sum(likeness[subject].max() >= _SAME for subject in chosen.values()) > len(chosen) / 2
     notes = []
-    if toolkit.discerning and len(chosen) + bool(known) > 1:
-        rows = [everyone.index(subject) for subject in chosen.values()] + [len(everyone) - 1] * bool(known)
-        among = surprise[np.ix_(rows, rows)]
-        np.fill_diagonal(among, -inf)
-        best = among.max(axis=1)
-        agreed = np.count_nonzero(best[: len(chosen)] >= threshold(_SAME_BY_CHANCE)) > len(chosen) / 2
-        for row, source in enumerate(list(chosen)):
-            if agreed and best[row] < _UNLIKE and profiles.quality[rows[row]] > 0.5:
-                del chosen[source]
-                errors.append(
-                    EnrolmentError(
-                        f"{source}: does not show the face that the other sources share; "
-                        "if it is the same person, enrol it on its own"
-                    )
+    for source in [source for source, subject in chosen.items() if likeness[subject].max() < _UNLIKE]:
+        if agreed and max(sample.quality for sample in chosen[source].samples) > 0.5:
+            del chosen[source]
+            errors.append(
+                EnrolmentError(
+                    f"{source}: does not show the face that the other sources share; "
+                    "if it is the same person, enrol it on its own"
                 )
-            elif best[row] < _UNLIKE:
-                notes.append(f"{source}: does not look like this person's other sources")
+            )
+        else:
+            notes.append(f"{source}: does not look like this person's other sources")
     return chosen, errors, notes
+
+
+def _likeness(toolkit: Toolkit, sources: list[list[Subject]]) -> dict[Subject, Floats]:
+    """For each subject, the surprise of the likest face in each other source: of many, in a sample."""
+    everyone = [subject for some in sources for subject in some]
+    if len(sources) < 2:
+        return dict.fromkeys(everyone, np.empty(0, np.float32))
+    profiles = toolkit.profiles([subject.samples for subject in everyone])
+    owners = np.repeat(np.arange(len(sources)), list(map(len, sources)))
+    witnesses = np.unique(np.linspace(0, len(sources) - 1, _MOST_WITNESSES).round())
+    columns = np.flatnonzero(np.isin(owners, witnesses))
+    surprise = toolkit.calibration.compare(profiles, profiles[columns])
+    surprise[owners[:, None] == owners[columns]] = -inf
+    likest = np.maximum.reduceat(surprise, np.searchsorted(owners[columns], witnesses), axis=1)
+    return dict(zip(everyone, likest, strict=True))
 
 
 def _leader(some: list[Subject]) -> Subject | None:
