@@ -168,6 +168,22 @@ def test_a_recorded_method_is_never_swapped(networks, people, tmp_path, monkeypa
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize("found", [False, True])
+def test_a_weak_index_never_makes_a_gallery_file_weak(request, people, tmp_path, monkeypatch, found):
+    vfr.cluster(people, vfr.Gallery(method="exemplar"), index=tmp_path / "index")
+    gallery = vfr.Gallery(tmp_path / "g.vfr")
+    if found:
+        request.getfixturevalue("networks")
+        gallery.enroll_group("a", tmp_path / "index", 1)
+        assert gallery.method == "neural"
+        assert [one.name for one in vfr.identify(gallery, people)].count("a") == 1
+    else:
+        monkeypatch.setenv("VFR_MODELS", str(tmp_path))
+        with pytest.raises(vfr.MissingModelError, match="--method exemplar"):
+            gallery.enroll_group("a", tmp_path / "index", 1)
+        assert not gallery.path.exists()
+
+
 def test_a_corrupt_network_is_an_error_and_no_reason_to_fall_back(people, tmp_path, monkeypatch):
     (tmp_path / YUNET.file).write_bytes(b"<html>Please sign in</html>")
     monkeypatch.setenv("VFR_MODELS", str(tmp_path))

@@ -158,7 +158,8 @@ def test_an_own_network_from_convert_to_identify(gallery, tmp_path, monkeypatch)
         return [one["candidates"][0] for one in objects(done)]
 
     found = best()
-    assert [(one["name"], one["score"] > 0.9) for one in found] == [("a", True), (HOPPER, True)]
+    # Random weights rank a photo's own person first, but are not sure enough to name them.
+    assert [one["name"] for one in found] == ["a", HOPPER]
 
     (models := tmp_path / "models").mkdir()
     shutil.move(path, models)

@@ -69,6 +69,7 @@ SPOILT = {
     "another database": (another_database, "not a vfr gallery"),
     "cut off": (lambda path: os.truncate(path, 20_000), "damaged.*cut off"),
     "unknown method": (lambda path: recipe(path, "exemplar", "future"), "no method 'future'"),
+    "no method": (lambda path: sql(path, "DELETE FROM settings"), "method is not recorded"),
     "trigger": (
         lambda path: sql(path, "CREATE TRIGGER t AFTER INSERT ON people BEGIN DELETE FROM people; END"),
         "tables were altered",

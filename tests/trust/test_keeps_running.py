@@ -91,7 +91,7 @@ def held():
     return (
         {thread.ident for thread in threading.enumerate()},
         process.num_threads(),
-        set(process.open_files()),
+        {(file.fd, file.path) for file in process.open_files()},
     )
 
 
@@ -168,7 +168,6 @@ def test_memory_is_flat_over_100_000_frames_of_video(memory, best, tmp_path):
         seen += 1
     assert seen == 400
     # Up to ten minutes of appearances wait to be judged together.
-    print(memory.growth())
     assert (memory.growth() < [10e6, 10_000]).all()
 
 
@@ -182,7 +181,6 @@ def test_memory_is_flat_over_100_000_frames_of_a_stream(memory, best):
             memory()
     left += [event.appearance.name for event in stream.finish()]
     assert left == [HOPPER, COLLINS] * 200
-    print(memory.growth())
     assert (memory.growth() < [5e6, 500]).all()
 
 
@@ -195,6 +193,5 @@ def test_memory_is_flat_over_1000_calls(memory, path, tmp_path):
         assert names(path, clip) == ["a"]
         if number % 40 == 0:
             memory()
-    print(memory.growth())
     assert (memory.growth() < [5e6, 500]).all()
     assert held()[2] == files

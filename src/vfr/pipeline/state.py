@@ -60,11 +60,11 @@ class State:
         if recipe := self.store.recipe():
             return self._recorded(recipe, self.store.calibration())
         with self._lock:
-            request = self.request
-            if like and request == Request(device=request.device):
+            request, in_memory = self.request, self.store.database.path is None
+            # A file is never made weak by accident, as by an index that was made without the networks.
+            if like and request == Request(device=request.device) and (in_memory or like.method == "neural"):
                 self._new = Toolkit(like, request.device)
             if self._new is None:
-                in_memory = self.store.database.path is None
                 self._new = Toolkit.choose(
                     request.method, request.detector, request.network, request.device, may_fall_back=in_memory
                 )

@@ -26,7 +26,6 @@ from vfr.store.records import (
     read_recipe,
     set_setting,
     setting,
-    stored_recipe,
 )
 
 # A released format is frozen to the letter: Database compares these statements with the file's.
@@ -87,7 +86,10 @@ class GalleryStore:
         self.database = Database(path, FORMAT)
 
     def recipe(self) -> Recipe | None:
-        return stored_recipe(self.database)
+        if not self.database.exists():
+            return None
+        with self.database.reading() as connection:
+            return _recipe(connection)
 
     def calibration(self) -> Arrays:
         with self.database.reading() as connection:
@@ -166,13 +168,11 @@ class GalleryStore:
                 Faces(vectors[part], qualities(quality[part] / _FIXED_POINT), people[part], sources[part])
                 for part in (slice(count), slice(count, None))
             )
-            recipe, fitted = read_recipe(connection), {}
+            recipe, fitted = _recipe(connection), {}
             with suppress(ValueError, TypeError):  # It is only a cache.
                 fitted = dict(arrays.read(connection, _FIT))
             if not np.bincount(exemplars.people, minlength=len(names)).all():
                 raise ValueError("a person has no exemplar")
-            if names and not recipe:
-                raise ValueError("its method is not recorded")
             return Contents(
                 setting(connection, "revision"),
                 recipe,
@@ -334,6 +334,13 @@ class GalleryStore:
         if person is None:
             raise NotFoundError(f"{self.database.label}: nobody is called {name!r}")
         return person
+
+
+def _recipe(connection: sqlite3.Connection) -> Recipe | None:
+    recipe = read_recipe(connection)
+    if recipe is None and columns.vector_bytes(connection):
+        raise ValueError("its method is not recorded")
+    return recipe
 
 
 def _find(connection: sqlite3.Connection, name: str) -> int | None:

@@ -20,9 +20,9 @@ from vfr.store.records import (
     matrix,
     plausible,
     qualities,
+    read_recipe,
     seconds,
     set_setting,
-    stored_recipe,
 )
 
 # Profiles stand in blocks, apart from the pictures, so that a search reads few and small rows.
@@ -74,7 +74,10 @@ class IndexStore:
         self.database = Database(path, FORMAT)
 
     def recipe(self) -> Recipe | None:
-        return stored_recipe(self.database)
+        if not self.database.exists():
+            return None
+        with self.database.reading() as connection:
+            return read_recipe(connection)
 
     def claim(self, recipe: Recipe) -> None:
         """Create the index for this recipe, or check that it is the index's."""

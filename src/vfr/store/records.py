@@ -14,7 +14,6 @@ from vfr.arrays import Floats, Indices
 from vfr.choices import DETECTORS, METHODS
 from vfr.errors import UsageError
 from vfr.faces.geometry import Box
-from vfr.store.database import Database
 
 LONGEST_VECTOR = 65536
 LONGEST_NAME = 1000
@@ -172,10 +171,3 @@ def set_setting(connection: sqlite3.Connection, key: str, value: str, *, replace
 def read_recipe(connection: sqlite3.Connection) -> Recipe | None:
     text = setting(connection, "recipe")
     return None if text is None else Recipe.parse(text)
-
-
-def stored_recipe(database: Database) -> Recipe | None:
-    if not database.exists():
-        return None
-    with database.reading() as connection:
-        return read_recipe(connection)
