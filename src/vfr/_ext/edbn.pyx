@@ -63,6 +63,8 @@ def gather(
     Eq. 19's denominator is the same for everyone, and is left out.
     """
     cdef Py_ssize_t frames = products.shape[1], person, exemplar, frame
+    if not frames:
+        return
     cdef const float *row
     cdef const float *norms = &frame_norms[0]
     cdef const float *weight = &weights[0]
