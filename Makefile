@@ -36,13 +36,13 @@ bench-save: $(VENV)/extra-bench
 bench-compare: $(VENV)/extra-bench
 	$(BIN)/pytest $(BENCHMARKS) --benchmark-compare
 
-# Both hold the last commit, not the working tree.
+# The sdist and the git URL hold the last commit, not the working tree.
 test-installs: $(VENV)/extra-test
 	$(PIP) install build
 	rm -rf $(VENV)/sdist
-	$(BIN)/python -m build --sdist --outdir $(VENV)/sdist -Cdist-args=--allow-dirty
+	$(BIN)/python -m build --sdist --outdir $(VENV)/sdist
 	tests/install/clean.sh $(PYTHON) $(VENV)/sdist/*.tar.gz $(BIN)/pytest
-	tests/install/clean.sh $(PYTHON) "git+file://$$PWD@$$(git rev-parse HEAD)" $(BIN)/pytest
+	tests/install/clean.sh $(PYTHON) "git+file://$$(pwd | sed 's/ /%20/g')@$$(git rev-parse HEAD)" $(BIN)/pytest
 
 # pip cannot resolve to the lowest versions. They have wheels for Python 3.11.
 test-oldest: $(VENV)/built
