@@ -187,3 +187,15 @@ def test_too_many_faces_are_refused_by_name(both, tmp_path):
     wall = np.tile(scene((COLLINS, 24, 28, 32), size=(48, 56)), (18, 30, 1))
     with pytest.raises(vfr.MediaError, match=r"wall\.png: more than 500 faces"):
         list(vfr.identify(both, write_photo(tmp_path / "wall.png", wall)))
+
+
+@pytest.mark.parametrize("face_moves", [True, False], ids=["pan", "tracking shot"])
+def test_a_moving_camera_is_no_cut(timeline, face_moves):
+    wall = cv2.resize(backdrop(3, (40, 12)), (1600, 360), interpolation=cv2.INTER_NEAREST)
+    wall = cv2.add(wall // 2, np.tile(np.repeat(np.uint8([0, 110]), 25), 32)[None, :, None] + 0 * wall)
+
+    def picture(time):
+        shift = round(80 * time**2)
+        return scene((HOPPER, 540 - shift * face_moves, 180, 70), background=wall[:, shift : shift + 640])
+
+    assert timeline(picture, 2.3) == near((HOPPER, 0, 2.3))

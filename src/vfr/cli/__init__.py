@@ -1,5 +1,7 @@
 """The command line: arguments in, reports out. Commands import the library only when they run."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -37,6 +39,9 @@ class _Notices(logging.Handler):
 def main() -> None:
     # vfr spreads its work itself. Idle BLAS threads would spin, from the moment that NumPy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting among the libraries' objects, as they are imported and at exit, is a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.getLogger("vfr").addHandler(_Notices())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -12,7 +12,7 @@ from typing import Any
 
 import vfr
 from vfr.cli.outputs import Outputs
-from vfr.cli.run import Run, print_json, say
+from vfr.cli.run import Run, interruptible, print_json, say
 from vfr.reports import terminal
 
 
@@ -145,7 +145,8 @@ class Job:
         threads, names = self._settings["threads"], {unicodedata.normalize("NFC", name) for name in only}
         if missing := names.difference(people):
             raise vfr.NotFoundError(f"nobody in the gallery is called {min(missing)!r}")
-        for event in vfr.watch(people, self.sources[0], false_name_rate=self.rate, threads=threads):
+        events = vfr.watch(people, self.sources[0], false_name_rate=self.rate, threads=threads)
+        for event in interruptible(events):
             one = event.appearance
             if names and one.name not in names:
                 continue

@@ -1,16 +1,20 @@
 """What every command shares: notices, progress, and the exit status."""
 
 import json
+import signal
 import sys
 import threading
 import time
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from vfr.errors import VfrError
 from vfr.reports.terminal import plain
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+Item = TypeVar("Item")
 
 _QUICK = 0.7
 
@@ -21,6 +25,30 @@ def say(notice: str) -> None:
 
 def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps(fields))
+
+
+def interruptible(items: Generator[Item, None, None]) -> Iterator[Item]:
+    """The same items. Ctrl-C or SIGTERM reaches their generator, also while one is being handled."""
+    waiting = pending = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal pending
+        if waiting:
+            raise KeyboardInterrupt
+        pending = True
+
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        while True:
+            waiting = True
+            item = items.throw(KeyboardInterrupt()) if pending else next(items)
+            waiting = pending = False
+            yield item
+    except StopIteration:
+        return
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 class Run:

@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from vfr._ext import patch as kernel
 from vfr.arrays import Pixels
-from vfr.faces.geometry import Box, moved, side, square
+from vfr.faces.geometry import Box, moved, offset, side, square
 from vfr.media.frame import Frame
 
 _PATCH, _SLACK, _PATCH_SCALE = 32, 4, 1.1
@@ -32,18 +33,34 @@ def changed_share(before: Pixels, after: Pixels) -> float:
     return np.count_nonzero(cv2.absdiff(before, after) > _CHANGED_SHADES) / before.size
 
 
-def is_cut(before: Frame, after: Frame, box: Box) -> bool:
-    """Whether most of the picture around a face is new. What covers only the face is no cut."""
+def is_cut(before: Frame, box: Box, after: Frame, then: Box) -> bool:
+    """Whether most of the picture around a face is new, be it standing still or moving with the face.
+
+    What covers only the face is no cut.
+    """
     if (before.width, before.height) != (after.width, after.height):
         return True
     x0, y0, x1, y1 = square(box, _SURROUNDINGS_SCALE)
     region = max(x0, 0), max(y0, 0), min(x1, after.width), min(y1, after.height)
     if region[0] >= region[2] or region[1] >= region[3]:
         return True
-    cells = _CELLS, _CELLS
-    changed = cv2.absdiff(before.rgb(region, cells), after.rgb(region, cells)).max(axis=2) > _CHANGED_SHADES
     head, middles = square(box, _HEAD_SCALE), (np.arange(_CELLS) + 0.5) / _CELLS
     x, y = (region[axis] + middles * (region[axis + 2] - region[axis]) for axis in (0, 1))
     around = ~(((head[1] < y) & (y < head[3]))[:, None] & (head[0] < x) & (x < head[2]))
     # A close-up has nothing around it.
-    return bool(changed[around if around.mean() > 0.2 else ...].mean() > 0.6)
+    counted, cells = around if around.mean() > 0.2 else ..., (_CELLS, _CELLS)
+    old = before.rgb(region, cells)
+    return all(
+        _unexplained(old, after.rgb(place, cells))[counted].mean() > 0.45
+        for place in {region, moved(region, *offset(box, then))}
+    )
+
+
+def _unexplained(a: Pixels, b: Pixels) -> NDArray[np.bool_]:
+    """The cells whose colour, in either picture, no movement of up to a cell gives from the other."""
+    around = np.ones((3, 3), np.uint8)
+    excess = [
+        cv2.max(cv2.subtract(one, cv2.dilate(other, around)), cv2.subtract(cv2.erode(other, around), one))
+        for one, other in ((a, b), (b, a))
+    ]
+    return np.asarray(np.max(excess, axis=(0, 3)) > _CHANGED_SHADES)

@@ -102,6 +102,7 @@ class Tracker:
         self._overview: Pixels | None = None
         self._searched, self._search_due = -inf, inf
         self._time = -inf
+        self._changed: deque[float] = deque([0], maxlen=3)
         self._steps: deque[float] = deque([0], maxlen=6)
 
     def follow(self, reader: Reader) -> Generator[tuple[Frame | None, list[Report]], None, None]:
@@ -117,8 +118,12 @@ class Tracker:
     def update(self, frame: Frame, given: Detector | None = None) -> list[Report]:
         """Report on every track in this frame. `given` replaces the search."""
         overview = frame.grey(None, (16, 12))
-        upheaval = self._overview is not None and patches.changed_share(self._overview, overview) > 0.3
+        upheaval = False
         if self._overview is not None:
+            # In a pan much changes all the time; at a cut it does so suddenly.
+            change = patches.changed_share(self._overview, overview)
+            upheaval = change > max(0.3, 0.1 + 1.5 * max(self._changed))
+            self._changed.append(change)
             self._steps.append(frame.time - self._time)
         self._overview, self._time = overview, frame.time
 

@@ -3,6 +3,7 @@
 import math
 import os
 import time as clock
+from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 
@@ -129,12 +130,15 @@ def watch(
     name = str(source) if isinstance(source, int) else os.fspath(source)
     stream = Stream(gallery, false_name_rate=false_name_rate, source=shown(name))
     with Crew(threads, 1).read(name) as (reader, _):
+        untold: deque[Event] = deque()
         try:
             for frame in reader.frames(INTERVAL):
                 stream._update(frame)
-                yield from stream.events
+                untold += stream.events
+                while untold:
+                    yield untold.popleft()
         except (MediaError, KeyboardInterrupt):
-            yield from stream.finish()
+            yield from (*untold, *stream.finish())
             raise
         yield from stream.finish()
 

@@ -1,0 +1,68 @@
+"""The docs' examples run, and their references are complete."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+import vfr
+from support.portraits import COLLINS, HOPPER, portrait, scene, write_clip, write_photo
+from vfr.cli import vfr as command_line
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_the_guide(networks, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("footage").mkdir()
+    write_clip("footage/talk.mp4", lambda time: scene((HOPPER if time < 1.5 else COLLINS, 320, 180, 120)), 2)
+    write_clip("footage/panel.mp4", lambda _: scene((HOPPER, 170, 180, 100, 9), (COLLINS, 470, 180, 90)), 1.5)
+    write_photo(Path("photos/collins.jpg"), portrait(COLLINS))
+    write_photo(Path("photos/hopper.jpg"), portrait(HOPPER))
+
+    said, names = {}, {}
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/guide.md").read_text(), re.DOTALL):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.splitlines():
+            done = subprocess.run([sys.executable, "-m", *shlex.split(line)], capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            said[line] = done.stdout + done.stderr
+
+    assert "4 appearances: 4 named" in said["vfr identify people.vfr footage --index footage.index"]
+    assert f"looks like '{HOPPER}'" in said["vfr enroll people.vfr photos/hopper.jpg --name Hopper"]
+    assert Path("collins.csv").read_text().count(COLLINS) == 2
+    assert f"named {HOPPER}\n" in capsys.readouterr().out
+    assert list(vfr.Gallery("people.vfr")) == [HOPPER]
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs/api.md").read_text()
+    members = [name for kind in (vfr.Gallery, vfr.Stream) for name in vars(kind) if not name.startswith("_")]
+    assert [name for name in (*vfr.__all__, *members) if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+def test_the_commands_page_has_every_command_and_option():
+    page = (ROOT / "docs/commands.md").read_text()
+    commands = {**command_line.commands, **command_line.commands["gallery"].commands}
+    del commands["evaluate"]
+    options = {
+        option.opts[0]
+        for command in commands.values()
+        for option in command.params
+        if isinstance(option, click.Option)
+    }
+    assert [word for word in (*commands, *options) if not re.search(rf"[` ]{word}\b", page)] == []
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
