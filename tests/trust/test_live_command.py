@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import time
 
 import pytest
 
@@ -46,7 +45,6 @@ def watch_until_b(path, source, folder, stop=signal.SIGINT, program=("-m", "vfr"
     for line in process.stdout:
         lines.append(line)
         if json.loads(line)["name"] == "b":
-            time.sleep(0.5)
             process.send_signal(stop)
             break
     done = finish(process)

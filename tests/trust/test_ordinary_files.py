@@ -20,8 +20,6 @@ from support.video import write_video
 
 RATE, SIZE = 25, (320, 192)
 TIMES = np.arange(40) / RATE
-# The weak method's score moves with each pixel of its box, so it is allowed more doubt than the default.
-RATES = {"neural": 0.01, "exemplar": 0.2}
 
 
 @cache
@@ -116,8 +114,8 @@ VIDEOS = {
 @pytest.mark.parametrize("name", VIDEOS)
 def test_videos(galleries, tmp_path, name):
     VIDEOS[name](tmp_path / name)
-    for method, gallery in galleries.items():
-        found = list(vfr.identify(gallery, tmp_path / name, boxes=True, false_name_rate=RATES[method]))
+    for gallery in galleries.values():
+        found = list(vfr.identify(gallery, tmp_path / name, boxes=True))
         assert [one.name for one in found] == [HOPPER, COLLINS]
         times = [time for one in found for time in (one.start, one.end)]
         assert times == pytest.approx([0, 0.8, 0.8, 1.6], abs=0.1)
@@ -159,11 +157,11 @@ def test_photos_are_named_and_can_be_enrolled(galleries, tmp_path, name):
     PHOTOS[name](Image.fromarray(shot(HOPPER)), tmp_path / name)
     Image.fromarray(shot(HOPPER)).save(clean := tmp_path / "clean.png")
     for method, gallery in galleries.items():
-        (found,) = vfr.identify(gallery, tmp_path / name, false_name_rate=RATES[method])
+        (found,) = vfr.identify(gallery, tmp_path / name)
         assert (found.name, found.start, found.end) == (HOPPER, 0, 0)
         fresh = vfr.Gallery(method=method)
         fresh.enroll("a", tmp_path / name)
-        assert names(fresh, clean, false_name_rate=RATES[method]) == ["a"]
+        assert names(fresh, clean) == ["a"]
 
 
 def test_a_folder_of_people_as_it_comes_from_a_real_disk(faces, tmp_path):

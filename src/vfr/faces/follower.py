@@ -39,6 +39,9 @@ class Step(Enum):
 
 
 class Follower:
+    _likeness: float
+    """Of the face, where it was last seen, to the patch of its last detection."""
+
     def __init__(self, frame: Frame, face: Detection, detector: Detector) -> None:
         self._carrier = IncrementalTracker(frame.grey, face.box) if detector.frontal_only else None
         self._detected, self._scene, self._unrest = frame.time, frame, _JUMP

@@ -21,7 +21,7 @@ from vfr.openset.profiles import Profiles
 from vfr.store.records import Recipe, Sample
 from vfr.threads import lazy
 
-_DOWNLOAD_FREE = "exemplar"
+_DOWNLOAD_FREE = "graph"
 
 
 @dataclass(frozen=True)

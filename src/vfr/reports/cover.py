@@ -119,7 +119,7 @@ class Cover:
         cut = False
         if self._previous and id(appearance) in self._following:
             run, place, patch = self._following[id(appearance)]
-            cut = run.before_cut = patches.is_cut(self._previous[0], frame, place)
+            cut = run.before_cut = patches.is_cut(self._previous[0], place, frame, box)
             if not cut and patches.find(patch, frame, box)[0] >= _SAME_FACE:
                 return run
         self._runs.setdefault(id(appearance), []).append(run := _Run(appearance, cut))
