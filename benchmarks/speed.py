@@ -94,6 +94,10 @@ def programmes():
             )
 
 
+def one_thread():
+    show(f"{material.PANEL.name}: --threads 1", run(*identify(material.PANEL), "--threads", 1))
+
+
 def other_videos():
     for video in (material.vp9(), material.hevc(), material.crowd(), material.still(), material.no_faces()):
         ours, sampled = against_decoding(video), run(*PEERS, "sampled", video)
@@ -186,6 +190,16 @@ def stream():
 
 
 if __name__ == "__main__":
-    sections = programmes, other_videos, start_up, enrolment, stream, scale, large_gallery, archive
+    sections = (
+        programmes,
+        one_thread,
+        other_videos,
+        start_up,
+        enrolment,
+        stream,
+        scale,
+        large_gallery,
+        archive,
+    )
     for section in [{one.__name__: one for one in sections}[name] for name in sys.argv[1:]] or sections:
         section()

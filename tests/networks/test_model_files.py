@@ -137,7 +137,7 @@ def test_without_networks_a_folder_of_people_falls_back_in_one_line(hub, people)
     done = command("identify", people, people, "--json", env=hub.env)
     assert sorted(one["name"] for one in objects(done) if one["name"]) == [COLLINS, HOPPER]
     notice, summary = done.stderr.splitlines()
-    assert "using the weaker exemplar method" in notice
+    assert "using the weaker graph method" in notice
     assert "2 named" in summary
     assert done.returncode == 0
 
@@ -145,7 +145,7 @@ def test_without_networks_a_folder_of_people_falls_back_in_one_line(hub, people)
 def test_without_networks_enroll_stops_and_names_both_ways_on(hub, people, tmp_path):
     line = refusal(command("enroll", tmp_path / "g.vfr", people, env=hub.env))
     assert "VFR_MODELS" in line
-    assert "--method exemplar" in line
+    assert "--method graph" in line
     assert not list(tmp_path.glob("g.vfr*"))
 
 
@@ -179,7 +179,7 @@ def test_a_weak_index_never_makes_a_gallery_file_weak(request, people, tmp_path,
         assert [one.name for one in vfr.identify(gallery, people)].count("a") == 1
     else:
         monkeypatch.setenv("VFR_MODELS", str(tmp_path))
-        with pytest.raises(vfr.MissingModelError, match="--method exemplar"):
+        with pytest.raises(vfr.MissingModelError, match="--method graph"):
             gallery.enroll_group("a", tmp_path / "index", 1)
         assert not gallery.path.exists()
 

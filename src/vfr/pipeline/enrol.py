@@ -48,11 +48,11 @@ class Enroller:
         def read(job: tuple[str, str, set[str]]) -> tuple[str, list[subjects.Subject] | VfrError | None]:
             name, source, held = job
             content = digest(source)
+            alone = len(people[name]) == 1 and not held
             try:
-                alone = len(people[name]) == 1 and not held
-                return content, None if content in held else subjects.subjects(
-                    self.toolkit, source, crew, alone=alone
-                )
+                if content in held:
+                    return content, None
+                return content, subjects.subjects(self.toolkit, source, crew, alone=alone)
             except (MediaError, EnrolmentError) as error:
                 return content, error
             finally:

@@ -1,84 +1,33 @@
-"""From tracks to evidence: which looks are worth describing, and whether they show one person."""
+"""From tracks to evidence: describing looks, and parting a track where they show two people."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
-from math import inf
 from operator import itemgetter
 
 import numpy as np
 
-from vfr.arrays import Pixels
-from vfr.faces import patches
 from vfr.faces.detection import Detector
 from vfr.faces.geometry import Box, prominence
-from vfr.faces.quality import promise
-from vfr.faces.tracker import Report, Sighting, Tracker
+from vfr.faces.tracker import Report, Tracker
 from vfr.media.ahead import read_ahead
 from vfr.media.frame import Frame
 from vfr.media.reader import Reader
+from vfr.pipeline.study import PATIENCE, STALE, Study
 from vfr.pipeline.toolkit import Toolkit
 from vfr.store.records import Sample, Trace
 
 Appetite = Callable[[Trace], float]
 """After each look: in how many seconds another would help, or infinity."""
 
-# The best sighting of this long is described.
-_PATIENCE = 0.35
 _SHORTEST_PIECE = 0.2
-_STALE = 1.0
 _MOST_SAMPLES = 12
-# A look adds nothing while the face's patch correlates this well with the last one described.
-_UNCHANGED = 0.97
-# A face can become another without a jump, as in a dissolve: the more it has changed, the sooner a check.
-_CHANGED = 0.78
-_CHECKS = ((0.6, 0.5), (_CHANGED, 3.0), (0.92, 8.0))
-_LAST_CHECK, _FOLLOW_UP = ((0.7, 0.5),), ((0.92, 1.0),)
 # Surprises between two looks, by the worse one's quality. After a jump, they must be this alike to be joined;
 # without one, this unlike to be parted. Good looks at strangers in one room reach 4.4.
 _REJOIN, _PART = ((0, 0.8), (2, 4.6)), ((0, 0.9), (-1.8, 3.6))
-_PROVES_NOTHING = 0.3
+# The fall in the detector's score when part of a face is covered.
 _OBSCURED = 0.04
-# A face that was poor is described again once it promises this much more.
-_GOOD, _BETTER = 0.6, 1.3
-
-
-@dataclass
-class _Study:
-    trace: Trace
-    since: float
-    """When the wait for the next look began."""
-    latest: Sighting
-    seen: bool = True
-    wait: float = 0
-    best: Sighting | None = None
-    """Of the sightings since the last look."""
-    promise: float = 0
-    """Of the best sighting that has been described."""
-    score: float = 0
-    """The detector's, at the last look."""
-    doubt: tuple[float, float] | None = None
-    patch: Pixels | None = None
-    changing: bool = False
-    """Whether the last look came after a change, which may not have been over."""
-    drift: list[tuple[float, float]] = field(default_factory=list)
-    """Times, and the likeness then to `patch`, which is the face as it was last described."""
-
-    @property
-    def likeness(self) -> float:
-        return self.drift[-1][1] if self.drift else 1
-
-    def needs_check(self, waited: float, checks: Sequence[tuple[float, float]]) -> bool:
-        if self.trace.best.quality < _PROVES_NOTHING:
-            waited /= 4
-        if self.changing:
-            checks = _FOLLOW_UP
-        return any(self.likeness < bound and waited >= seconds for bound, seconds in checks)
-
-    def improved(self) -> bool:
-        better = self.best is not None and promise(self.best[1]) > _BETTER * self.promise
-        return better and self.trace.best.quality < _GOOD
 
 
 class Watcher:
@@ -94,9 +43,9 @@ class Watcher:
         pictures: bool = False,
     ) -> None:
         self._toolkit, self._appetite, self._boxes, self._pictures = toolkit, appetite, boxes, pictures
-        self._patience, self._live = 0 if live else _PATIENCE, live
+        self._patience, self._live = 0 if live else PATIENCE, live
         self._tracker = Tracker(toolkit.detector, live=live)
-        self._studies: dict[int, _Study] = {}
+        self._studies: dict[int, Study] = {}
         self._numbers = count(1)
         self._done: list[Trace] = []
 
@@ -131,31 +80,24 @@ class Watcher:
             study = self._absorb(report)
             if report.over:
                 self._close(self._studies.pop(report.track), report.end)
-            elif study.seen and self._due(study):
+            elif study.seen and study.due(self._patience):
                 self._look(study)
         done, self._done = self._done, []
         return done
 
-    def _absorb(self, report: Report) -> _Study:
+    def _absorb(self, report: Report) -> Study:
         if report.track not in self._studies:
             trace = Trace(next(self._numbers), report.start, report.start)
-            self._studies[report.track] = _Study(trace, report.start, report.latest)
+            self._studies[report.track] = Study(trace, report.start, report.latest)
         study = self._studies[report.track]
         if report.doubt:
             self._doubt(study, *report.doubt)
-        study.latest, study.seen = report.latest, report.end == inf
-        study.trace.end = report.latest[0].time
-        for frame, face in report.sightings:
-            best = study.best
-            if not best or frame.time > best[0].time + _STALE or promise(face) > promise(best[1]):
-                study.best = frame, face
-            if study.patch is not None:
-                study.drift.append((frame.time, patches.find(study.patch, frame, face.box)[0]))
+        study.see(report)
         if self._boxes:
             study.trace.boxes += report.path
         return study
 
-    def _doubt(self, study: _Study, until: float, since: float) -> None:
+    def _doubt(self, study: Study, until: float, since: float) -> None:
         """Settle who the face was up to `until`, and ask who it is from `since`."""
         if study.doubt or not study.trace.samples:
             if until - study.since >= _SHORTEST_PIECE:
@@ -169,58 +111,37 @@ class Watcher:
         else:
             study.trace.start = since
             study.trace.boxes.clear()
-        study.since, study.best = since, None
+        study.restart(since)
 
-    def _due(self, study: _Study) -> bool:
-        frame, face = study.latest
-        waited = frame.time - study.since
-        if study.doubt or study.patch is None:
-            return waited >= self._patience
-        if study.needs_check(waited, _CHECKS) or (waited >= _PATIENCE and study.improved()):
-            return True
-        if waited < study.wait:
-            return False
-        # The second look is mirrored, so it tells something new even of a face that has not moved.
-        is_new = len(study.trace.samples) == 1 or study.best is not None
-        return is_new or patches.find(study.patch, frame, face.box)[0] < _UNCHANGED
-
-    def _close(self, study: _Study, end: float) -> None:
-        if study.doubt and end - study.doubt[1] < _PATIENCE:
+    def _close(self, study: Study, end: float) -> None:
+        if study.doubt and end - study.doubt[1] < PATIENCE:
             # What came after the doubt was too brief to report alone, as when a face is being covered.
             sample = self._toolkit.sample(*(study.best or study.latest))
             if self._parting(study, sample):
                 end = study.doubt[0]
                 study.trace.boxes = [entry for entry in study.trace.boxes if entry[0] < end]
         else:
-            changed = (
-                study.patch is None or study.needs_check(end - study.since, _LAST_CHECK) or study.improved()
-            )
-            if study.doubt or changed:
+            if study.due_at_end(end):
                 self._look(study, may_wait=False)
-            if study.wait < _STALE and (study.best or len(study.trace.samples) == 1):
+            if study.wait < STALE and study.has_more():
                 self._look(study)
         study.trace.end = end
         self._done.append(study.trace)
 
-    def _look(self, study: _Study, *, may_wait: bool = True) -> None:
-        # After a change, only the latest sighting shows who is there now.
-        changed = study.likeness < _CHANGED and not study.doubt
-        frame, face = study.latest if changed or not study.best else study.best
+    def _look(self, study: Study, *, may_wait: bool = True) -> None:
+        frame, face = sighting = study.choice()
         sample = self._toolkit.sample(frame, face, mirrored=len(study.trace.samples) % 2 == 1)
         if study.trace.samples and (gap := self._parting(study, sample)):
-            obscured = face.score < study.score - _OBSCURED and frame.time < gap[0] + _STALE
+            obscured = face.score < study.score - _OBSCURED and frame.time < gap[0] + STALE
             if study.doubt and obscured and may_wait and not self._live:
                 # Half a face matches nobody. Whose it is will show when it is clear again.
-                study.since, study.best = study.latest[0].time, None
+                study.restart(study.latest[0].time)
                 return
             self._split(study, *gap)
         self._keep(study.trace, sample, prominence(face.box, frame.width, frame.height))
-        study.promise, study.score = max(study.promise, promise(face)), face.score
-        study.patch = patches.face_patch(frame, face.box)
-        study.since, study.best, study.doubt, study.drift = study.latest[0].time, None, None, []
-        study.wait, study.changing = self._appetite(study.trace), changed and not study.changing
+        study.looked(sighting, self._appetite(study.trace))
 
-    def _parting(self, study: _Study, sample: Sample) -> tuple[float, float] | None:
+    def _parting(self, study: Study, sample: Sample) -> tuple[float, float] | None:
         """If this look shows someone else: when the earlier face ended and when this one began."""
         earlier = study.trace.samples
         if len(earlier) > _MOST_SAMPLES:
@@ -233,11 +154,10 @@ class Watcher:
         bound = np.interp(quality, *_PART)
         if not (self._toolkit.discerning and study.drift and (surprise < bound).any()):
             return None
-        halfway = (1 + min(likeness for _, likeness in study.drift)) / 2
-        time = min(next(time for time, likeness in study.drift if likeness <= halfway), sample.time)
+        time = min(study.turning_point(), sample.time)
         return time, time
 
-    def _split(self, study: _Study, until: float, since: float) -> None:
+    def _split(self, study: Study, until: float, since: float) -> None:
         old = study.trace
         later = [entry for entry in old.boxes if entry[0] >= since]
         study.trace = Trace(next(self._numbers), since, max(old.end, since), boxes=later)
