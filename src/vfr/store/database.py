@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from vfr.errors import GalleryError, VfrError
 from vfr.media.urls import shown
@@ -41,6 +42,24 @@ class Format:
     application_id: int
     version: int
     schema: tuple[str, ...]
+
+
+class _Connection(sqlite3.Connection):
+    """Closes its cursors with it. A half-read one, kept alive by a traceback, would keep the file locked."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        cursor = super().execute(sql, parameters)
+        self._cursors.add(cursor)
+        return cursor
+
+    def close(self) -> None:
+        while self._cursors:
+            self._cursors.pop().close()
+        super().close()
 
 
 class Database:
@@ -134,7 +153,12 @@ class Database:
 
     def _connect(self, uri: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            uri, timeout=_WAIT_FOR_LOCK, isolation_level=None, check_same_thread=False, uri=True
+            uri,
+            timeout=_WAIT_FOR_LOCK,
+            factory=_Connection,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE)
         for setting in ("trusted_schema=OFF", "cell_size_check=ON", "foreign_keys=ON", "secure_delete=ON"):

@@ -1,0 +1,20 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from vfr.errors import GalleryError
+from vfr.store.gallery import GalleryStore
+
+
+def test_an_error_amid_a_query_leaves_the_file_unlocked(tmp_path):
+    path = tmp_path / "a"
+    database = GalleryStore(path).database
+    with database.writing() as connection:
+        connection.execute("INSERT INTO people (name) VALUES ('a'), ('b'), ('c')")
+    with pytest.raises(GalleryError, match="half read"), database.reading() as connection:
+        rows = connection.execute("SELECT * FROM people")
+        raise ValueError("half read", next(rows))
+    with closing(sqlite3.connect(path, timeout=0)) as other:
+        assert other.execute("DELETE FROM people").rowcount == 3
+        other.commit()
