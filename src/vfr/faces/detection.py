@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -36,9 +36,18 @@ class Detection:
         return cls(box, ((LANDMARKS - typical.mean(0)) * scale + found.mean(0)).astype(np.float32), score)
 
 
-class Detector(Protocol):
+class Bars(NamedTuple):
+    """The scores that start a track."""
+
     sure: float
-    """The score from `near` that starts a track."""
+    """From `near`."""
+    possible: float
+    """From `near` or the search, which earns an exact look."""
+    exact: float
+
+
+class Detector(Protocol):
+    bars: Bars
     frontal_only: bool
     """Whether it misses turned heads, so that a visual tracker has to carry them."""
     given: bool
@@ -51,12 +60,15 @@ class Detector(Protocol):
         """The face at about this place and size. `exact` spends more, for landmarks that are fit to align."""
 
 
+_NO_BARS = Bars(0, 0, 0)
+
+
 @dataclass
 class Given:
     """A caller's own detections for one frame, as a `Detector`."""
 
     faces: list[Detection]
-    sure: float = 0
+    bars: Bars = _NO_BARS
     frontal_only: bool = False
     given: bool = True
 

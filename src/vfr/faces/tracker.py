@@ -238,13 +238,13 @@ def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: 
 
 def _closer(detector: Detector, frame: Frame, likely: Detection) -> Detection | None:
     face = detector.near(frame, likely.box)
-    if face and face.score >= detector.sure + 0.1:
+    if face and face.score >= detector.bars.sure:
         return face
-    if max(likely.score, face.score if face else 0) < detector.sure:
+    if max(likely.score, face.score if face else 0) < detector.bars.possible:
         return None
     # Seen larger, a real face scores higher, and a pattern does not.
     larger = detector.near(frame, (face or likely).box, exact=True)
-    return larger if larger and larger.score >= detector.sure + 0.05 else None
+    return larger if larger and larger.score >= detector.bars.exact else None
 
 
 def _may_continue(lost: _Track, new: _Track) -> bool:

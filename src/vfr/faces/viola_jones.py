@@ -11,7 +11,7 @@ import numpy as np
 
 from vfr.arrays import Doubles
 from vfr.errors import ModelError
-from vfr.faces.detection import Detection, blanked, closest, distinct
+from vfr.faces.detection import Bars, Detection, blanked, closest, distinct
 from vfr.faces.geometry import Box, square
 from vfr.media.frame import Frame
 
@@ -23,7 +23,7 @@ _per_thread = threading.local()
 
 
 class ViolaJones:
-    sure = 0.8
+    bars = Bars(sure=0.9, possible=0.8, exact=0.92)
     frontal_only = True
     given = False
 

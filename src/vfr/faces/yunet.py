@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Floats, Indices
-from vfr.faces.detection import Detection, blanked, closest, distinct
+from vfr.faces.detection import Bars, Detection, blanked, closest, distinct
 from vfr.faces.geometry import Box, side, square
 from vfr.media.frame import Frame
 from vfr.networks.files import YUNET
@@ -26,7 +26,7 @@ _WINDOW, _EXACT_WINDOW = 64, 128
 
 
 class YuNet:
-    sure = 0.75
+    bars = Bars(sure=0.85, possible=0.75, exact=0.8)
     frontal_only = given = False
 
     def __init__(self, device: str = "cpu") -> None:

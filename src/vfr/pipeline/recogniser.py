@@ -19,7 +19,7 @@ from vfr.threads import lazy
 _LOOK_EVERY = 0.35
 # How many looks a track gets, by how many times too high its chance of being a stranger's is. More looks
 # seldom change one that is far inside the bound, or that three strangers in ten would equal.
-_LOOKS = ((0.05, 1), (0.2, 3), (5, 8), (33, 3))
+_LOOKS = ((0.05, 1), (0.2, 3), (5, 12), (33, 3))
 
 
 class Recogniser:
@@ -52,7 +52,8 @@ class Recogniser:
         if excess >= _LOOKS[0][0] and not self.toolkit.discerning:
             # To these methods a look costs little, and one alone says little.
             looks = _LOOKS[2][1]
-        return _LOOK_EVERY if len(trace.samples) < looks else inf
+        # Ever further apart, since looks that are close in time err alike.
+        return _LOOK_EVERY * max(len(trace.samples) - 3, 1) if len(trace.samples) < looks else inf
 
     def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:
         """Judge traces of one source together."""
