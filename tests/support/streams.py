@@ -30,7 +30,7 @@ def _running(server):
 
 
 @contextmanager
-def http_server(respond):
+def http_server(respond, tls=None):
     """A server that calls `respond(request)`. It has `url`, `visits` (the paths asked for) and `stopped`."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -42,7 +42,10 @@ def http_server(respond):
         def log_message(self, *_):
             pass
 
-    with _running(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    with _running(server):
         server.url = f"http://127.0.0.1:{server.server_port}"
         yield server
 

@@ -46,11 +46,19 @@ def open_url(url: str, timeout: float) -> InputContainer:
     scheme, _, rest = url.partition(":")
     # Over TCP no packets are lost. A second of probing, not five, as frames wait until it is done.
     options = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000", "overrun_nonfatal": "1"}
+    if scheme.lower() in ("https", "rtsps", "rtmps"):
+        import ssl
+
+        # FFmpeg trusts any server unless told not to, and would send it the URL's password.
+        options["tls_verify"] = "1"
+        if authorities := ssl.get_default_verify_paths().cafile:
+            options["ca_file"] = authorities
     formats = f"{SELF_CONTAINED},rtsp,hls"
     opened = _open(f"{scheme.lower()}:{rest}", _NETWORK_PROTOCOLS, formats, options, timeout)
     if isinstance(opened, InputContainer):
         return opened
-    raise MediaError(f"{shown(url)}: cannot be opened ({failure(opened)})")
+    hint = "; if the server signs its own certificate, name that file in SSL_CERT_FILE"
+    raise MediaError(f"{shown(url)}: cannot be opened ({failure(opened)})" + hint * ("tls_verify" in options))
 
 
 def _open(
