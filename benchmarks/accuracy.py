@@ -178,8 +178,10 @@ class Page:
         )
         yield prose("""
             **Whole clips.** *Video to video* enrols the first clip of those 16, *signers* the first of
-            each signer, and *crowd* the 16 people's photos and the crowd's. A wrong name on any face
-            counts, a bystander's too.
+            each signer, and *crowd* the 16 people's photos and the crowd's. Someone whose clip
+            enrolment refuses, because several faces could be meant, is not enrolled. A wrong name on
+            any face counts, a bystander's too. The number of looks, and the share of the rate that
+            direct matches get, were chosen with video to video in view.
         """)
         checks = {"Video to video": protocols.video_to_video, "Signers": protocols.signers}
         counts = [(title, method, check(method)) for title, check in checks.items() for method in METHODS]
@@ -272,9 +274,10 @@ class Page:
         """False names in one room"""
         yield prose("""
             One room and camera make strangers more alike. Here everyone shares them. ORL is left out
-            for `exemplar` and `graph`, whose calibration used it. The decision was adjusted with both
-            sets in view, so these rates are optimistic. The signers are five people, and their trials
-            are far from independent.
+            for `exemplar` and `graph`, whose calibration used it. The decision's allowances for a
+            shared room and for the smallest galleries were chosen with the signers in view, so their
+            rates are optimistic. The signers are five people, and their trials are far from
+            independent.
         """)
         rooms = [("Signers", r) for r in self.study("signers").open_set([1, 4], RATES[:2])]
         rooms += [("ORL", r) for r in self.study("orl", methods="neural").open_set([20], RATES[:2])]
@@ -318,10 +321,10 @@ class Page:
         yield prose(f"""
             Rank-1 under the paper's protocol, over {REPEATS} choices of training video: Viola-Jones, 32
             × 32 pixels, seven exemplars, and otherwise [this implementation's
-            defaults](exemplar-method.md). The clips are short and each comes from another programme,
-            while the paper's videos of a person share one room. A ranking *holds* or is *reversed* if
-            the interval of the lead leaves out zero. Otherwise this data does not show it; no allowance
-            is made for the number of comparisons.
+            defaults](exemplar-method.md). The clips are shorter than the paper's videos, and were not
+            recorded for a study. A ranking *holds* or is *reversed* if the interval of the lead leaves
+            out zero. Otherwise this data does not show it; no allowance is made for the number of
+            comparisons.
         """)
 
         yield "### Table 1: choosing exemplars"
