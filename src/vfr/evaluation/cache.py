@@ -16,8 +16,7 @@ from vfr.store.database import Database, Format
 
 FORMAT = Format("cache", int.from_bytes(b"vfrC"), version=1, schema=(arrays.TABLE,))
 _EXTRACTING = (
-    *(f"{package}/*.py" for package in ("media", "faces", "features", "networks", "openset")),
-    *(f"pipeline/{module}.py" for module in ("extract", "scanner", "subjects", "toolkit", "watcher")),
+    *(f"{package}/*.py" for package in ("media", "faces", "features", "networks", "openset", "pipeline")),
     "openset/constants/*.json",
     "evaluation/extraction.py",
     "evaluation/degrade.py",
