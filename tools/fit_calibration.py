@@ -41,7 +41,7 @@ def for_one_studio(toolkit, calibration, studio):
     mean = np.mean(similarity, axis=1, where=strangers, keepdims=True)
     cohort = calibration.cohort(mean * HANDFUL, HANDFUL, 1)
     columns = profiles.quality[:, None], profiles.looks[:, None], profiles.quality, profiles.looks
-    surprise = calibration.surprise((similarity - cohort) / (1 - cohort), *columns)[strangers]
+    surprise = calibration.surprise(similarity, *columns, cohort=cohort)[strangers]
     excess = max(np.quantile(surprise, 1 - ONE_STUDIO_RATE) - threshold(ONE_STUDIO_RATE), 0)
     shift = np.zeros_like(calibration.mean)
     shift[0] = excess * np.exp(calibration.log_spread @ [1, 0, 0, 1.6])

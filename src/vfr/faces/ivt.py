@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Doubles, Floats, Pixels, unit
+from vfr.faces.geometry import Box
 
-Box = tuple[float, float, float, float]
 Sample = Callable[[Box, tuple[int, int]], Pixels]
 """Resamples a region (x0, y0, x1, y1) of the current frame to grey pixels, at (width, height)."""
 

@@ -19,6 +19,7 @@ from vfr.arrays import Doubles, Floats, unit
 from vfr.openset.profiles import Profiles
 
 TERMS = 4
+_MOST_AXES = 64
 
 
 def evidence(quality_a: Floats, looks_a: Floats, quality_b: Floats, looks_b: Floats) -> tuple[Floats, ...]:
@@ -45,7 +46,7 @@ class Calibration:
         axes, mean, log_spread = (
             np.asarray(arrays[name], np.float32) for name in ("axes", "mean", "log_spread")
         )
-        shaped = axes.ndim == 2 and mean.shape == log_spread.shape == (TERMS,)
+        shaped = axes.ndim == 2 and 0 < len(axes) <= _MOST_AXES and mean.shape == log_spread.shape == (TERMS,)
         if not (shaped and all((np.abs(part) < 20).all() for part in (axes, mean, log_spread))):
             raise ValueError("its calibration is malformed")
         return cls(axes, mean, log_spread)
@@ -59,18 +60,18 @@ class Calibration:
         centred = unit(signatures - (signatures @ self.axes.T) @ self.axes)
         return Profiles(centred, profiles.quality, profiles.looks)
 
-    def surprise(self, similarity: Floats, *pair: Floats) -> Floats:
-        """`pair` is the arguments of `evidence`; all broadcast against `similarity`."""
+    def surprise(self, similarity: Floats, *pair: Floats, cohort: Floats | float = 0) -> Floats:
+        """`pair` is the arguments of `evidence`. They and the `cohort` broadcast against `similarity`."""
         mean, log_spread = self.mean[0], self.log_spread[0]
         for term, shift, stretch in zip(evidence(*pair), self.mean[1:], self.log_spread[1:], strict=True):
             mean, log_spread = mean + shift * term, log_spread + stretch * term
-        surprise: Floats = (similarity - mean) * np.exp(-log_spread)
+        surprise: Floats = ((similarity - cohort) / (1 - cohort) - mean) * np.exp(-log_spread)
         return surprise
 
     def cohort(self, total: Floats, others: int, largest: float) -> Floats:
         """How like all but its best match a face is, beyond luck: that is the camera and not the person.
 
-        `total` sums its similarities to those `others`. A similarity s then counts as (s - c) / (1 - c).
+        `total` sums its similarities to those `others`.
         """
         others = max(others, 1)
         luck = np.exp(self.log_spread[0]) * max(1.25 / others**0.5, 0.4)

@@ -75,8 +75,9 @@ class Judge:
         verdicts = []
         for row, (people, similarity, cohort) in enumerate(self._shortlists(tracks)):
             theirs = self.people.quality[people], self.people.looks[people]
-            own = (similarity - cohort) / (1 - cohort)
-            surprise = self.calibration.surprise(own, tracks.quality[row], tracks.looks[row], *theirs)
+            surprise = self.calibration.surprise(
+                similarity, tracks.quality[row], tracks.looks[row], *theirs, cohort=cohort
+            )
             odds = float(chance(surprise[0], tries(len(self.people)))) if len(people) else 1.0
             status: Status = "unclear" if tracks.quality[row] < POOR else "unknown"
             if odds <= rate * DIRECT_SHARE:

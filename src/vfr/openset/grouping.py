@@ -119,8 +119,9 @@ class _Groups:
     def _surprise(self, a: Indices | int, b: Indices | int, similarity: Floats) -> Floats:
         quality, looks = self._pooled.quality, self._pooled.looks
         cohort = np.maximum(self._cohorts[a], self._cohorts[b])
-        own = (similarity - cohort) / (1 - cohort)
-        return self._calibration.surprise(own, quality[a], looks[a], quality[b], looks[b])
+        return self._calibration.surprise(
+            similarity, quality[a], looks[a], quality[b], looks[b], cohort=cohort
+        )
 
     def _try(self, a: int, b: int, bound: float, enemies: dict[int, set[int]]) -> bool:
         if a == b or (self._known[a] and self._known[b]):

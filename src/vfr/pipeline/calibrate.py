@@ -9,8 +9,7 @@ import numpy as np
 
 from vfr.errors import EnrolmentError, MediaError, UsageError, VfrError
 from vfr.faces.detection import Detection
-from vfr.faces.geometry import Box, prominence, square
-from vfr.faces.tracker import confirmed
+from vfr.faces.geometry import Box, square
 from vfr.media.frame import Frame
 from vfr.openset.calibration import Calibration
 from vfr.pipeline.batch import Crew, OnError
@@ -74,10 +73,10 @@ def calibrate(toolkit: Toolkit, people: Sequence[Looks]) -> Calibration:
 
 
 def _looks(toolkit: Toolkit, frame: Frame, rng: np.random.Generator) -> Looks:
-    faces = confirmed(toolkit.detector, frame, toolkit.detector.search(frame), [])
+    faces = toolkit.faces(frame)
     if not faces:
         return []
-    face = max(faces, key=lambda face: prominence(face.box, frame.width, frame.height))
+    _, face = faces[0]
     looks = [(toolkit.sample(frame, face), False)]
     for _ in range(_DEGRADED_COPIES):
         poor, box = _degraded(frame, face, rng)

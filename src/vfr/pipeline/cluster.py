@@ -60,8 +60,8 @@ def cluster(
             scheduler=scheduler,
             progress=progress,
         ):
-            appearances += recogniser.appearances(shown(source), traces, false_name_rate)
             profiles.append(toolkit.profiles([trace.samples for trace in traces]))
+            appearances += recogniser.appearances(shown(source), traces, false_name_rate, profiles[-1])
             keys += [Key.of(source, start, end)] * len(traces)
 
         with limited_blas(threads):

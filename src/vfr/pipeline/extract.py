@@ -7,8 +7,6 @@ import numpy as np
 
 from vfr.errors import EnrolmentError
 from vfr.faces.detection import Detection
-from vfr.faces.geometry import prominence
-from vfr.faces.tracker import confirmed
 from vfr.media.frame import Frame
 from vfr.media.sources import kind
 from vfr.pipeline import subjects
@@ -38,9 +36,9 @@ def main_faces(toolkit: Toolkit, source: str, crew: Crew) -> Iterator[tuple[Fram
     if kind(source) == "photo":
         with crew.read(source) as (reader, _):
             frame = next(reader.frames())
-            faces = confirmed(detector, frame, detector.search(frame), [])
+            faces = toolkit.faces(frame)
         if faces:
-            face = max(faces, key=lambda face: prominence(face.box, frame.width, frame.height))
+            _, face = faces[0]
             yield frame, detector.near(frame, face.box, exact=True) or face
         return
 

@@ -19,7 +19,8 @@ from vfr.threads import lazy
 _LOOK_EVERY = 0.35
 # How many looks a track gets, by how many times too high its chance of being a stranger's is. More looks
 # seldom change one that is far inside the bound, or that three strangers in ten would equal.
-_LOOKS = ((0.05, 1), (0.2, 3), (5, 12), (33, 3))
+_CLEAR, _MOST_LOOKS = 0.05, 12
+_LOOKS = ((_CLEAR, 1), (0.2, 3), (5, _MOST_LOOKS), (33, 3))
 
 
 class Recogniser:
@@ -49,14 +50,16 @@ class Recogniser:
         (verdict,) = self.judge.verdicts(self.toolkit.profiles([trace.samples]), rate)
         excess = verdict.chance / (rate * DIRECT_SHARE)
         looks = next((looks for bound, looks in _LOOKS if excess < bound), 1)
-        if excess >= _LOOKS[0][0] and not self.toolkit.discerning:
+        if excess >= _CLEAR and not self.toolkit.discerning:
             # To these methods a look costs little, and one alone says little.
-            looks = _LOOKS[2][1]
+            looks = _MOST_LOOKS
         # Ever further apart, since looks that are close in time err alike.
         return _LOOK_EVERY * max(len(trace.samples) - 3, 1) if len(trace.samples) < looks else inf
 
-    def appearances(self, source: str, traces: Sequence[Trace], rate: float) -> list[Appearance]:
-        """Judge traces of one source together."""
+    def appearances(
+        self, source: str, traces: Sequence[Trace], rate: float, profiles: Profiles | None = None
+    ) -> list[Appearance]:
+        """Judge traces of one source together. A caller that has their `profiles` passes them."""
 
         def rank(row: int, shortlist: Indices) -> int:
             samples = sorted(traces[row].samples, key=lambda sample: sample.time)
@@ -64,7 +67,8 @@ class Recogniser:
             scores = self.ranker.rank(np.array([sample.vector for sample in samples]), weights, shortlist)
             return int(shortlist[scores.argmax()])
 
-        profiles = self.toolkit.profiles([trace.samples for trace in traces])
+        if profiles is None:
+            profiles = self.toolkit.profiles([trace.samples for trace in traces])
         verdicts = self.judge.verdicts(profiles, rate, rank)
         if self.toolkit.discerning and any(trace.end > trace.start for trace in traces):
             verdicts = self.judge.vouch(profiles, verdicts, [(t.start, t.end) for t in traces], rate)

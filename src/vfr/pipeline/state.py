@@ -23,8 +23,6 @@ from vfr.store.gallery import GalleryStore
 from vfr.store.records import Recipe
 from vfr.threads import single_threaded_libraries
 
-_MOST_AXES = 64
-
 
 @dataclass(frozen=True)
 class Request:
@@ -136,8 +134,6 @@ class State:
     def _recorded(self, recipe: Recipe, calibration: Arrays) -> Toolkit:
         try:
             own = Calibration.from_arrays(calibration) if calibration else None
-            if own and len(own.axes) not in range(1, _MOST_AXES + 1):
-                raise ValueError("its calibration is malformed")
         except (KeyError, ValueError) as error:
             raise GalleryError(f"{self.store.database.label}: a damaged gallery ({error})") from error
         return Toolkit(self._agreed(recipe), self.request.device, own)

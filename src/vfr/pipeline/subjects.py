@@ -8,8 +8,7 @@ import numpy as np
 
 from vfr.arrays import Floats
 from vfr.errors import EnrolmentError
-from vfr.faces.geometry import centre, prominence
-from vfr.faces.tracker import confirmed
+from vfr.faces.geometry import centre
 from vfr.media.sources import kind, shown
 from vfr.openset import grouping
 from vfr.pipeline.batch import Crew
@@ -40,10 +39,7 @@ def subjects(toolkit: Toolkit, source: str, crew: Crew, *, alone: bool) -> list[
     if kind(source) == "photo":
         with crew.read(source) as (reader, _):
             frame = next(reader.frames())
-            faces = confirmed(toolkit.detector, frame, toolkit.detector.search(frame), [])
-        ranked = sorted(
-            ((prominence(f.box, frame.width, frame.height), f) for f in faces), key=lambda p: -p[0]
-        )
+            ranked = toolkit.faces(frame)
         least = ranked[0][0] / _MORE_PROMINENT if ranked and alone else 0
         found = [Subject([toolkit.sample(frame, f)], 0, p) for p, f in ranked[:_MOST_SUBJECTS] if p >= least]
     else:

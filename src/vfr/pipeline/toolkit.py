@@ -11,8 +11,10 @@ from vfr.arrays import Floats
 from vfr.choices import DETECTORS, DEVICES, METHODS
 from vfr.errors import GalleryError, MissingModelError, ModelError, UsageError
 from vfr.faces.detection import Detection, Detector
+from vfr.faces.geometry import prominence
 from vfr.faces.looks import Look
 from vfr.faces.quality import quality
+from vfr.faces.tracker import confirmed
 from vfr.media.frame import Frame
 from vfr.method import Method
 from vfr.networks.files import SFACE, Network
@@ -127,6 +129,12 @@ class Toolkit:
                 "made with another network, which is not at hand; `vfr gallery convert` moves it"
             )
         return Network(file, digest)
+
+    def faces(self, frame: Frame) -> list[tuple[float, Detection]]:
+        """A lone picture's faces, each after its prominence, the most prominent first."""
+        found = confirmed(self.detector, frame, self.detector.search(frame), [])
+        ranked = ((prominence(face.box, frame.width, frame.height), face) for face in found)
+        return sorted(ranked, key=lambda pair: -pair[0])
 
     def sample(self, frame: Frame, face: Detection, *, mirrored: bool = False) -> Sample:
         """Align, rate and describe one face: the costly step.
