@@ -17,7 +17,9 @@ from pathlib import Path
 
 import numpy as np
 
+import conditions
 import protocols
+import strangers
 from protocols import DATA
 from vfr.evaluation import (
     Dataset,
@@ -38,7 +40,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "accuracy.md"
 REPEATS = 3
 INTRODUCTION = """# Accuracy
 
-`python benchmarks/accuracy.py` writes this page, with default settings, on a 2-core AMD EPYC (Zen 3, AVX2).
+`python benchmarks/accuracy.py` writes this page, with default settings, on a 2-core AMD EPYC (Zen 5).
 Figures are percentages unless they are counts. Brackets hold 95% intervals that resample people.
 [Evaluation](evaluation.md) defines the protocols, and measures the same on your own footage.
 
@@ -48,6 +50,9 @@ Figures are percentages unless they are counts. Brackets hold 95% intervals that
 | Programmes | Those clips cut together, as shots of one to six panels | The same |
 | Photos, crowd | One to three photos of those 31, and one or two of 2,000 more people | Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller, 2007) |
 | ORL | Ten cut-out grey photos each of 39 people | Olivetti Research Laboratory / AT&T Laboratories Cambridge |
+| Speakers | 253 TV and interview clips of 10 people, cropped to the head. A few labels are wrong | The course data of Lukeli0425/VASP (Tsinghua University, 2021) |
+| Populations | 220 adults in each of 8 groups, by the set's own labels; tight crops | UTKFace (Zhang, Song and Qi, 2017) |
+| Profiles | Four frontal and four profile photos each of 250 people | Celebrities in Frontal-Profile (Sengupta, Chen, Castillo, Patel, Chellappa and Jacobs, 2016) |
 | Signers | 20 clips of 5 people in one room; the grouping into people is model-labelled | intel-iot-devkit/sample-videos, CC BY 4.0 |
 
 The video sets are small, and vfr was developed on them and on ORL, so expect lower figures elsewhere. Honda/UCSD,
@@ -103,6 +108,14 @@ def prose(text):
 
 def table(titles, rows):
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (titles, ["---"] * len(titles), *rows))
+
+
+def share(count):
+    return f"{100 * count[0] / count[1]:.1f}"
+
+
+def counted(count):
+    return f"{share(count)} ({count[0]} of {count[1]})"
 
 
 def rank1(result):
@@ -183,8 +196,7 @@ class Page:
             signer, and *crowd* the 16 people's photos and the crowd's. The other clips are tested. If
             enrolment refuses a clip, because several faces could be meant, its person is not enrolled. A
             wrong name on any face counts, a bystander's too. The video-to-video figures are optimistic: the
-            number of samples a track gets, and the share of the false-name rate that is not spent on
-            vouching, were chosen with that check in view.
+            number of samples a track gets was chosen with that check in view.
         """)
         checks = {"Video to video": protocols.video_to_video, "Signers": protocols.signers}
         counts = [(title, method, check(method)) for title, check in checks.items() for method in METHODS]
@@ -202,11 +214,12 @@ class Page:
                 for title, method, n in counts
             ),
         )
-        groups = protocols.grouping("neural")
-        yield prose(f"""
-            **Grouping** the 55 clips with `vfr cluster` has a pairwise precision of
-            {100 * groups["precision"]:.1f} and a recall of {100 * groups["recall"]:.1f}.
-        """)
+        yield "**Grouping** with `vfr cluster`, counted by pairs of clips."
+        groups = {"Clips": protocols.grouping("neural"), "Speakers": strangers.speaker_groups()}
+        yield table(
+            ["Data", "Precision", "Recall"],
+            ([data, *(f"{100 * score:.1f}" for score in scores.values())] for data, scores in groups.items()),
+        )
 
     def company(self):
         """Several people in one video"""
@@ -229,8 +242,78 @@ class Page:
             ),
         )
 
-    def strangers(self):
-        """False names"""
+    def kinds(self):
+        """False names for each kind of person and picture"""
+        yield prose("""
+            `neural` at the default rate of 1%, through `Gallery` and `identify`, as
+            `benchmarks/strangers.py` runs them. *False* is the share of strangers' files that get a name,
+            and *right* that of enrolled people's other files that get theirs. The calibration has seen none
+            of these people. But the few constants of [the model of
+            strangers](recognition.md#strangers-like-this-face) were chosen with these checks in view, so
+            they are somewhat optimistic.
+        """)
+        speakers, orl, profiles = strangers.speakers(), strangers.orl(), strangers.profiles()
+        yield table(
+            ["Gallery", "False", "Right"],
+            [
+                [
+                    "Speakers: one clip of each, less the person who is the stranger",
+                    counted(speakers["false"]),
+                    counted(speakers["right"]),
+                ],
+                ["Speakers: one person", "–", counted(speakers["right alone"])],
+                ["ORL: five photos each of half the people", counted(orl["false"]), counted(orl["right"])],
+                [
+                    "Profiles: four frontal photos each of 100; false is another's name",
+                    counted(profiles["wrong"]),
+                    counted(profiles["right"]),
+                ],
+            ],
+        )
+
+        yield "### Populations"
+        yield prose("""
+            False names among the last 200 photos of a group, with its first photos enrolled. Some people
+            recur in the set, and a name for one of them counts as false here. The set does not say who they
+            are, so it gives no right names.
+        """)
+        sizes, groups = [f"{size} enrolled" for size in strangers.SIZES], strangers.populations()
+        groups["mean"] = {size: sum(own[size] for own in groups.values()) for size in strangers.SIZES}
+        yield table(
+            ["Group", *sizes],
+            (
+                [group.replace("_", " ").capitalize(), *map(share, own.values())]
+                for group, own in groups.items()
+            ),
+        )
+
+        yield "### One thing shared by all"
+        yield prose("""
+            The gallery and the strangers are the crowd's photos, all altered in one way. Each figure is
+            over five galleries, enrolled with `force`: 1,000 strangers' photos, and the second photos of
+            100 enrolled people. A photo in which no face is found counts as not named. *Seen* is whether
+            the calibration was fitted to this alteration, on other people.
+        """)
+        yield table(
+            ["Condition", "Seen", *(f"False, {size}" for size in sizes), f"Right, {sizes[0]}"],
+            (
+                [
+                    how.__name__.replace("_", " ").capitalize(),
+                    "Yes" if how in conditions.FITTED else "No",
+                    *map(share, counts.values()),
+                ]
+                for how, counts in strangers.shared_conditions().items()
+            ),
+        )
+
+        yield "### Enrolling more"
+        yield "Of the files that were named with one source a person, those that lose their name."
+        yield table(
+            ["Added", "Lost"], ([added, counted(count)] for added, count in strangers.more_sources().items())
+        )
+
+    def rates(self):
+        """False names at other rates and gallery sizes"""
         outside = sorted(path.name for path in (DATA / "crowd").iterdir())[1::2]
         crowd = (Item(str(p), name) for name in outside for p in (DATA / "crowd" / name).iterdir())
         people = Dataset([*crowd, *load_dataset(DATA / "photos", DATA / "clips").items])
@@ -277,14 +360,10 @@ class Page:
     def rooms(self):
         """False names in one room"""
         yield prose("""
-            One room and camera make strangers more alike. Here everyone shares them. ORL is left out
-            for `exemplar` and `graph`, whose calibration used it. The decision's allowances for a
-            shared room and for the smallest galleries were chosen with the signers in view, so their
-            rates are optimistic. The signers are five people, and their trials are far from
-            independent.
+            One room and camera make strangers more alike. Here everyone shares them. The signers are five
+            people, so their trials are far from independent, and vfr was developed with them in view.
         """)
         rooms = [("Signers", r) for r in self.evaluation("signers").open_set([1, 4], RATES[:2])]
-        rooms += [("ORL", r) for r in self.evaluation("orl", methods="neural").open_set([20], RATES[:2])]
         yield table(
             ["Data", "Method", "People", "Requested", "False", "Right"],
             (
@@ -424,7 +503,7 @@ class Page:
         yield by_method("Degradation", grouped(evaluation.experiment("degradations"), "degradation"))
 
 
-SECTIONS = ("naming", "company", "strangers", "rooms", "ranking", "exemplars", "graphs", "questions")
+SECTIONS = ("naming", "company", "kinds", "rates", "rooms", "ranking", "exemplars", "graphs", "questions")
 
 
 def open_cells(*parts):

@@ -110,6 +110,11 @@ def grouping(method):
         (video.parent.name, labelled_face(video, [one for one in found if one.source == str(video)]).group)
         for video in clips()
     ]
+    return pairwise(faces)
+
+
+def pairwise(faces):
+    """Precision and recall of the pairs that share a group. `faces` are (person, group)."""
     same, joined = np.array([(a[0] == b[0], a[1] == b[1]) for a, b in itertools.combinations(faces, 2)]).T
     both = int(np.sum(same & joined))
     return {

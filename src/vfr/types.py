@@ -20,6 +20,11 @@ LANDMARKS = np.array(
 )
 """Where an aligned crop has its eyes, nose and mouth corners."""
 
+LEAST_QUALITY = 0.02
+"""Qualities run up to 1. They are the weights of averages, so none may be zero."""
+TOO_POOR = 0.1
+"""A face of a lower quality gets no name, joins no group, and is enrolled only by force."""
+
 # The box that YuNet gives for a face whose landmarks are in those places.
 _TYPICAL_BOX = (15.6, 10.7, 97.0, 119.3)
 
@@ -77,6 +82,8 @@ class FaceSample:
     """A loose crop. It is empty where only the vector is needed, and in some stored faces."""
     landmarks: Floats = field(repr=False)
     """In the crop's pixels."""
+    human: bool = True
+    """False for what seems to be an animal's face, or a toy's. Files do not store this."""
 
 
 @dataclass(eq=False)

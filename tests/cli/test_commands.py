@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -61,8 +62,8 @@ def test_bad_inputs_get_a_line_each_and_the_rest_is_done(folder, tmp_path):
         ["error", name] for name in bad
     ]
     heading, row = done.stdout.splitlines()
-    assert heading.split() == ["START", "END", "NAME", "CONFIDENCE", "SOURCE"]
-    assert f"0:00:02.00  {COLLINS}" in row
+    assert heading.split() == ["START", "END", "NAME", "SCORE", "BY", "CHANCE", "SOURCE"]
+    assert re.search(rf"0:00:02.00  {COLLINS} +[01]\.\d\d +1 in [\d,]+\+? +a.mp4", row)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_a_new_method_and_detector(people, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(registry.DETECTORS, "own", "new_parts:NewDetector")
     monkeypatch.setitem(registry.METHODS, "new", registry.MethodRow("new_parts:new_method", "own"))
-    with pytest.raises(vfr.ModelError, match=r"new-own\.json is missing"):
+    with pytest.raises(vfr.ModelError, match=r"new-own\.npz is missing"):
         vfr.Gallery(method="new").enroll_people(people)
 
     fitted = Calibration.shipped("exemplar", "viola-jones")

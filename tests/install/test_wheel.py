@@ -31,10 +31,10 @@ def packed(wheel):
 def test_holds_the_source_with_its_stubs_and_data_and_nothing_else(packed):
     expected = {
         path.relative_to(SOURCE).as_posix()
-        for suffix in ("py", "pyi", "typed", "json", "html", "css", "js")
+        for suffix in ("py", "pyi", "typed", "npz", "html", "css", "js")
         for path in SOURCE.rglob(f"*.{suffix}")
     }
-    assert {"vfr/py.typed", "vfr/_ext/ward.pyi", "vfr/openset/constants/neural-yunet.json"} <= expected
+    assert {"vfr/py.typed", "vfr/_ext/ward.pyi", "vfr/openset/constants/neural-yunet.npz"} <= expected
     assert {name for name in packed if ".dist-info/" not in name and not name.endswith(BINARY)} == expected
 
 

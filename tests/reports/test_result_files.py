@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from vfr import MediaError, UsageError
 from vfr.reports import box_at, write_results
+from vfr.reports.terminal import by_chance
 
 
 def rows(path, **dialect):
@@ -123,3 +124,17 @@ def test_memory_is_flat(tmp_path, made, name):
             tracemalloc.stop()
 
     assert peak(4000) + 100_000 > peak(12_000)
+
+
+@pytest.mark.parametrize(
+    ("confidence", "text"),
+    [
+        (0, "1 in 1"),
+        (0.99, "1 in 100"),
+        (0.997059, "1 in 340"),
+        (0.99998, "1 in 50,000"),
+        (1, "1 in 1,000,000+"),
+    ],
+)
+def test_the_chance_of_a_false_name_is_shown_as_odds(confidence, text):
+    assert by_chance(confidence) == text

@@ -77,11 +77,11 @@ def test_groups_can_be_named_without_the_videos(footage, tmp_path):
         gallery.enroll_group("b", index, 3)
 
 
-def test_faces_on_screen_together_are_different_people(networks, tmp_path):
+def test_a_face_and_its_copy_on_screen_together_are_one_person(networks, tmp_path):
     clip = write_clip(
         tmp_path / "a.mp4", lambda _: scene((HOPPER, 170, 180, 100), (HOPPER, 470, 180, 100)), 1
     )
-    assert sorted(one.group for one in vfr.cluster(clip)) == [1, 2]
+    assert sorted(one.group for one in vfr.cluster(clip)) == [1, 1]
 
 
 def test_an_index_of_another_method_or_a_gallery_is_refused(footage, people, tmp_path):

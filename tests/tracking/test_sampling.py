@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracking.scripted import ANN, RATE, Face, Scene, frames, sample
-from vfr.tracking.sampling import HOPELESS, PATIENCE, SamplingState, replay, thorough
+from vfr.tracking.sampling import PATIENCE, SamplingState, replay, thorough
 from vfr.tracking.tracker import TrackUpdate
-from vfr.types import Detection, Tracklet
+from vfr.types import TOO_POOR, Detection, Tracklet
 
 
 def times(tracklet):
@@ -22,7 +22,7 @@ def test_thorough_wants_six_samples_ever_further_apart():
     assert waits == pytest.approx([0.2, 0.4, 0.6, 0.8, 1, inf, inf])
 
 
-@pytest.mark.parametrize(("best", "wait"), [(HOPELESS * 0.99, inf), (HOPELESS, 0.4)])
+@pytest.mark.parametrize(("best", "wait"), [(TOO_POOR * 0.99, inf), (TOO_POOR, 0.4)])
 def test_thorough_gives_up_on_a_face_whose_best_sample_is_hopeless(best, wait):
     assert thorough(Tracklet(1, 0, 1, [sample(0, quality=best), sample(1, quality=0.02)])) == wait
 

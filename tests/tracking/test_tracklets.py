@@ -1,5 +1,6 @@
 """From scripted frames to tracklets: how often faces are sampled, and where a track is split."""
 
+from dataclasses import replace
 from itertools import groupby, pairwise
 from math import inf
 
@@ -179,3 +180,19 @@ def test_people_who_take_turns_in_one_place_each_get_their_own_tracklet(turns):
     edges = pairwise(np.cumsum([0, *(length for _, length in runs)]) / RATE)
     tracklets = build(lambda time: Scene([Face(shown[round(time * RATE)])]), len(shown) / RATE)
     assert story(tracklets) == [(*edge, {person}) for edge, (person, _) in zip(edges, runs, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("human_until", "live", "kept"),
+    [(0, False, 0), (0, True, 0), (0.5, False, 0), (0.5, True, 1), (3, False, 1)],
+)
+def test_a_tracklet_of_an_animal_is_dropped(human_until, live, kept):
+    class Doubting(ScriptedEncoder):
+        def sample(self, frame, face, **options):
+            return replace(super().sample(frame, face, **options), human=frame.time < human_until)
+
+    detector = ScriptedDetector(still)
+    builder = TrackletBuilder(detector, Doubting(still), z_scores, lambda tracklet: 0.4, live=live)
+    for frame in frames(still, 4):
+        builder.update(frame, Given(detector.search(frame)))
+    assert len(builder.in_view()) == len(builder.finish(4)) == kept

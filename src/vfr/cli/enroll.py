@@ -26,6 +26,7 @@ from vfr.reports.terminal import counted, plain
     help="Enrol this group of `vfr cluster --index`, in place of sources; may be repeated.",
 )
 @options.once("--index", metavar="FILE", help="The index that holds the group.")
+@click.option("--force", is_flag=True, help="Enrol a face even if it is too poor to tell from others.")
 @options.threads
 @options.device
 @options.as_json
@@ -37,6 +38,7 @@ def enroll(
     face: int | None,
     groups: tuple[int, ...],
     index: str | None,
+    force: bool,
     threads: int | None,
     as_json: bool,
     **settings: str,
@@ -56,13 +58,13 @@ def enroll(
 
     with Run("Enrolling") as run, vfr.Gallery(gallery, **settings) as people:
         if name is not None and index is not None:
-            enrolments = [people.enroll_group(name, index, groups)]
+            enrolments = [people.enroll_group(name, index, groups, force=force)]
         elif name is not None and from_moment:
-            enrolments = [people.enroll_moment(name, sources[0], at or 0, face)]
+            enrolments = [people.enroll_moment(name, sources[0], at or 0, face, force=force)]
         else:
             files = _by_name(sources, run) if name is None else {name: list(sources)}
             enrolments = people.enroll_people(
-                files, threads=threads, progress=run.progress, on_error=run.fail
+                files, threads=threads, progress=run.progress, on_error=run.fail, force=force
             )
         run.hide()
         for enrolment in enrolments:

@@ -123,7 +123,6 @@ class _Search(Run):
 
 
 def _found(found: "Summary", rate: float) -> str:
-    from vfr.openset.decision import tries
-
-    count, false = counted(found.statuses.total(), "appearance"), 10_000 * rate / tries(found.people)
-    return f"{count}; expect about {false:.2g} false ones for each 10,000 faces searched"
+    # The rate is for the whole gallery, and a stranger is as likely to get any of its names.
+    count, false = counted(found.statuses.total(), "appearance"), 1000 * rate / max(found.people, 1)
+    return f"{count}; expect up to {false:.2g} false ones for each 1,000 faces searched"

@@ -15,8 +15,23 @@ from vfr.types import CROP_SIZE, LANDMARKS, Box, Detection, FaceSample
 
 _MARGIN = 1.8  # the side of a crop, in face sizes
 _LARGEST_PICTURE = 192  # pixels a side
-# The standard landmarks about their mean, as complex numbers x + iy.
-_CENTRED = (LANDMARKS - LANDMARKS.mean(axis=0)) @ [1, 1j]
+# The standard landmarks' mean, and their places about it, as complex numbers x + iy.
+_MIDDLE, _CENTRED = LANDMARKS.mean(axis=0) @ [1, 1j], (LANDMARKS - LANDMARKS.mean(axis=0)) @ [1, 1j]
+
+
+def alignment(landmarks: Floats) -> tuple[complex, complex]:
+    """The similarity transform from an aligned crop to the picture: x + iy goes to `turn` × it + `shift`."""
+    # As complex numbers, the least-squares fit is one division.
+    points = landmarks @ [1, 1j]
+    turn = np.vdot(_CENTRED, points - points.mean()) / np.vdot(_CENTRED, _CENTRED)
+    return turn, points.mean() - turn * _MIDDLE
+
+
+def landmark_error(landmarks: Floats) -> float:
+    """The mean distance of aligned landmarks from `LANDMARKS`: 2 px for a frontal face, 9 in profile."""
+    turn, shift = alignment(landmarks)
+    expected = turn * (_CENTRED + _MIDDLE) + shift
+    return float(np.abs(landmarks @ [1, 1j] - expected).mean() / abs(turn)) if turn else np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +77,8 @@ class FaceCrop:
 
     def aligned(self) -> Pixels:
         """The 112 x 112 input of every method: rotated and scaled to put the landmarks at `LANDMARKS`."""
-        # As complex numbers, the least-squares similarity transform is one division.
-        points = self.landmarks @ [1, 1j]
-        turn = np.vdot(_CENTRED, points - points.mean()) / np.vdot(_CENTRED, _CENTRED)
-        shift = points.mean() - turn * (LANDMARKS.mean(axis=0) @ [1, 1j]) + (turn - 1) * (0.5 + 0.5j)
+        turn, shift = alignment(self.landmarks)
+        shift += (turn - 1) * (0.5 + 0.5j)  # OpenCV counts from a pixel's centre.
         to_picture = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size = CROP_SIZE, CROP_SIZE

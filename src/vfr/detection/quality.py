@@ -1,4 +1,7 @@
-"""Face quality: how useful a face is for recognition, from its size, sharpness, pose and score."""
+"""Face quality: how useful a face is for recognition, from 0 to 1.
+
+Faces that lack detail, or that are partly hidden, lose what tells them apart and come to resemble each other.
+"""
 
 from math import sqrt
 
@@ -6,11 +9,21 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Pixels
+from vfr.detection.alignment import alignment, landmark_error
 from vfr.detection.geometry import side
-from vfr.types import Detection
+from vfr.media.frame import Frame
+from vfr.types import CROP_SIZE, LEAST_QUALITY, Detection
 
-# Qualities are the weights of averages, so none may be zero.
-_LEAST = 0.02
+# Parts of an aligned crop.
+_INNER_FACE, _MOUTH = np.s_[40:104, 28:84], np.s_[84:101, 42:70]
+_EYES = np.s_[47:57, 31:46], np.s_[47:57, 66:81]
+# Points spread evenly over it, as x + iy.
+_STEPS = np.arange(4, CROP_SIZE, 8)
+_GRID = (_STEPS + 1j * _STEPS[:, None]).ravel()
+_WHITE = 245  # the grey level from which a pixel counts as overexposed
+
+# A face that is partly hidden or in profile still shows who it is, so that alone never makes it too poor.
+_COVERED, _IN_PROFILE = 0.5, 0.15
 
 
 def estimated_quality(face: Detection) -> float:
@@ -21,14 +34,32 @@ def estimated_quality(face: Detection) -> float:
     return _pose_and_score(face) * face.score * sqrt(min(side(face.box), 100))
 
 
-def quality(face: Detection, crop: Pixels) -> float:
-    """The quality of a face, from 0 to 1, given its aligned crop.
+def quality(frame: Frame, face: Detection, crop: Pixels) -> float:
+    """The quality of a face, given its aligned crop: the least of its detail and its `visibility`.
 
     Size and sharpness both measure detail, so the worse of the two counts. A turned head and a low detection
     score reduce it further.
     """
-    detail = min(_ramp(side(face.box), 12, 60), _ramp(_sharpness(crop), 0.33, 0.62))
-    return max(detail * _pose_and_score(face), _LEAST)
+    detail = min(ramp(side(face.box), 12, 60), ramp(_sharpness(crop), 0.28, 0.62))
+    return max(min(detail * _pose_and_score(face), visibility(frame, face, crop)), LEAST_QUALITY)
+
+
+def visibility(frame: Frame, face: Detection, crop: Pixels) -> float:
+    """1 for a face in plain view. It falls if it is dark, cut off, covered, overexposed or misshapen."""
+    grey = np.asarray(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), np.uint8)
+    return min(
+        ramp(_contrast(grey), 6, 30),
+        ramp(_share_in_frame(frame, face), 0.3, 0.97),
+        max(ramp(_detail_of_features(grey), 0, 0.6), _COVERED),
+        max(ramp(float(np.mean(grey[_INNER_FACE] >= _WHITE)), 1, 0.2), _COVERED),
+        # No turn of the head moves the landmarks so far from their places.
+        ramp(landmark_error(face.landmarks), 30, 15),
+    )
+
+
+def ramp(value: float, zero: float, one: float) -> float:
+    """Map `zero` to 0 and `one` to 1, linearly, and clip the result to between `LEAST_QUALITY` and 1."""
+    return min(max((value - zero) / (one - zero), LEAST_QUALITY), 1)
 
 
 def _pose_and_score(face: Detection) -> float:
@@ -38,7 +69,7 @@ def _pose_and_score(face: Detection) -> float:
     middle = (left_eye + right_eye + left_mouth + right_mouth) / 4
     # How far the nose is off centre, in widths between the eyes: about 0.5 at three-quarter view.
     turn = abs(((nose - middle) / across).real) if across else 2
-    return _ramp(turn, 1.3, 0.2) * _ramp(face.score, 0.5, 0.9)
+    return max(ramp(turn, 1.3, 0.2), _IN_PROFILE) * ramp(face.score, 0.5, 0.9)
 
 
 def _sharpness(crop: Pixels) -> float:
@@ -48,6 +79,26 @@ def _sharpness(crop: Pixels) -> float:
     return float(cv2.norm(fine, middle) / max(cv2.norm(middle, coarse), 1))
 
 
-def _ramp(value: float, zero: float, one: float) -> float:
-    """Map `zero` to 0 and `one` to 1, linearly, and clip the result to between `_LEAST` and 1."""
-    return min(max((value - zero) / (one - zero), _LEAST), 1)
+def _contrast(grey: Pixels) -> float:
+    """The grey levels that the inner face spans. Unlike brightness, this is alike for all skin tones."""
+    levels = np.sort(grey[_INNER_FACE], axis=None, kind="stable")
+    outliers = len(levels) // 20
+    return float(levels[-outliers] - levels[outliers])
+
+
+def _share_in_frame(frame: Frame, face: Detection) -> float:
+    """How much of the aligned crop the frame holds."""
+    turn, shift = alignment(face.landmarks)
+    points = _GRID * turn + shift
+    x, y = points.real, points.imag
+    return np.count_nonzero((x > 0) & (x < frame.width) & (y > 0) & (y < frame.height)) / len(points)
+
+
+def _detail_of_features(grey: Pixels) -> float:
+    """The edges at the clearer eye or at the mouth, whichever are weaker, over those of the inner face.
+
+    It is about 1.4 for a bare face, and near 0 behind dark glasses or a mask.
+    """
+    edges = np.abs(cv2.Laplacian(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1), -1))
+    *eyes, mouth, inner = (cv2.mean(edges[part])[0] for part in (*_EYES, _MOUTH, _INNER_FACE))
+    return min(max(eyes), mouth) / max(inner, 1e-3)

@@ -348,7 +348,7 @@ def _tracked_by(detector: str) -> str:
 def _aligned(models: Models, path: str, workers: WorkerPool) -> Iterator[_Crop]:
     for frame, face in main_faces(models, path, workers):
         crop = FaceCrop.at(frame, face).aligned()
-        yield frame.time, quality(face, crop), side(face.box), crop
+        yield frame.time, quality(frame, face, crop), side(face.box), crop
 
 
 def _whole_pictures(path: str, workers: WorkerPool) -> Iterator[_Crop]:

@@ -1,7 +1,7 @@
 """The open-set protocol: right names against false names, decided by the code that `vfr identify` runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
@@ -198,7 +198,7 @@ class _SubsetMatcher(GalleryMatcher):
         self.models, self._whole = whole.models, whole
         self._rows = np.flatnonzero(np.isin(whole.names, names))
         self.names = [whole.names[row] for row in self._rows]
-        self.classifier = replace(whole.classifier, people=whole.classifier.people[self._rows])
+        self.classifier = whole.classifier.only(self._rows)
 
     @lazy
     def ranker(self) -> Ranker:

@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass, replace
 
-from vfr.detection.alignment import FaceCrop
+from vfr.detection.alignment import FaceCrop, landmark_error
 from vfr.detection.base import Detector
-from vfr.detection.quality import quality
+from vfr.detection.geometry import side
+from vfr.detection.quality import quality, visibility
+from vfr.features.neural import NeuralFeatures
 from vfr.media.frame import Frame
 from vfr.method import Method
-from vfr.types import Detection, FaceSample
+from vfr.types import LEAST_QUALITY, Detection, FaceSample
+
+# A human face that is this large, frontal and in plain view seldom leaves both networks in doubt.
+_LARGE, _FRONTAL = 48, 6.0  # its side, and its `landmark_error`
+_DOUBTFUL_SCORE, _DOUBTFUL_CLARITY = 0.87, 0.72
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,8 @@ class FaceEncoder:
 
     detector: Detector
     method: Method
+    embedder: NeuralFeatures | None = None
+    """The method's network, if it has one. It rates a face as it describes it."""
 
     @property
     def has_embeddings(self) -> bool:
@@ -27,11 +35,17 @@ class FaceEncoder:
         To a network, a `mirrored` face is a second opinion. To other methods it is just lit differently, so
         they get the face as it is.
         """
+        certain = face.score >= 1  # as a caller's own detections are
         face = self.detector.near(frame, face.box, exact=True) or face
         crop = FaceCrop.at(frame, face)
         aligned = crop.aligned()
-        vector = self.method.describe(aligned[None, :, :: -1 if mirrored and self.has_embeddings else 1])[0]
-        return FaceSample(frame.time, quality(face, aligned), vector, crop.jpeg(), crop.landmarks)
+        if self.embedder:
+            vector, clarity = self.embedder.rated(aligned[:, :: -1 if mirrored else 1])
+        else:
+            vector, clarity = self.method.describe(aligned[None])[0], 1
+        human = certain or clarity >= _DOUBTFUL_CLARITY or self._may_be_human(frame, face, crop)
+        rating = min(quality(frame, face, aligned), clarity) if human else LEAST_QUALITY
+        return FaceSample(frame.time, rating, vector, crop.jpeg(), crop.landmarks, human)
 
     def renewed(self, sample: FaceSample, *, realign: bool) -> FaceSample:
         """A stored sample, described again from its picture. `realign` it if another detector found it."""
@@ -39,3 +53,17 @@ class FaceEncoder:
         if realign and (face := self.detector.near(Frame.from_array(crop.picture), crop.box, exact=True)):
             crop = FaceCrop(crop.picture, face.landmarks)
         return replace(sample, vector=self.method.describe(crop.aligned()[None])[0], landmarks=crop.landmarks)
+
+    def _may_be_human(self, frame: Frame, face: Detection, crop: FaceCrop) -> bool:
+        """Whether a face of which the embedder makes little may still be a person's, and not an animal's.
+
+        It may if the detector is sure of it, or if it is small, turned, partly hidden or upside down.
+        """
+        if self.detector.frontal_only or face.score >= _DOUBTFUL_SCORE:
+            return True
+        if side(face.box) < _LARGE or landmark_error(face.landmarks) > _FRONTAL:
+            return True
+        if visibility(frame, face, crop.aligned()) < 1:
+            return True
+        upright = self.detector.near(Frame.from_array(crop.picture[::-1, ::-1]), crop.box, exact=True)
+        return upright is not None and upright.score >= _DOUBTFUL_SCORE

@@ -2,32 +2,32 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from math import exp, log
 
-import cv2
 import numpy as np
 
 from vfr.detection.confirm import find_faces
-from vfr.detection.geometry import square
+from vfr.detection.geometry import side, square
 from vfr.errors import EnrolmentError, MediaError, UsageError, VfrError
+from vfr.gallery.degradations import COMMON, OCCASIONAL, Degradation, upside_down
 from vfr.gallery.models import Models
 from vfr.media.frame import Frame
 from vfr.media.workers import OnError, WorkerPool
 from vfr.openset.calibration import Calibration
-from vfr.types import Box, Detection, FaceSample
+from vfr.types import Detection, FaceSample
 
 FEWEST_STRANGERS = 30
-_MOST_SAMPLES = 4
-_DEGRADED_COPIES = 2
+_MOST_FRAMES = 4  # of one video
+_OCCASIONAL_COPIES = 3
+_MARGIN, _LARGEST_FACE = 2.4, 120  # the picture that is degraded: its side in face sizes; the face's pixels
 
-Samples = list[tuple[FaceSample, bool]]
-"""Samples, each with whether it was degraded."""
+Samples = list[tuple[FaceSample, Degradation | None]]
+"""Samples, each with how it was degraded."""
 
 
 def gather(
     models: Models, people: Mapping[str, Sequence[str]], workers: WorkerPool, fail: OnError
 ) -> list[Samples]:
-    """Samples of each person in whom a face is found: as they are, and degraded as video degrades them."""
+    """Samples of each person in whom a face is found: as they are, and degraded in several ways."""
 
     def read(job: tuple[str, str]) -> Samples | VfrError:
         name, source = job
@@ -37,10 +37,10 @@ def gather(
         samples: Samples = []
         try:
             with workers.read(source) as (reader, each_frame):
-                for frame in reader.frames((reader.duration or 0) / _MOST_SAMPLES):
+                for frame in reader.frames((reader.duration or 0) / _MOST_FRAMES):
                     each_frame(frame)
                     samples += _samples(models, frame, rng)
-                    if len(samples) >= _MOST_SAMPLES * (1 + _DEGRADED_COPIES):
+                    if sum(how is None for _, how in samples) == _MOST_FRAMES:
                         break
         except MediaError as error:
             return error
@@ -59,18 +59,19 @@ def gather(
 
 
 def calibrate(models: Models, people: Sequence[Samples]) -> Calibration:
-    from vfr.openset.fitting import fit
+    from vfr.openset.fitting import CLEAN, UNRECOGNISABLE, fit
 
     if len(people) < FEWEST_STRANGERS:
         raise UsageError(
             f"calibration needs the faces of at least {FEWEST_STRANGERS} people, not {len(people)}"
         )
-    samples, degraded = zip(*(sample for samples in people for sample in samples), strict=True)
+    samples, degradations = zip(*(sample for samples in people for sample in samples), strict=True)
+    numbers: dict[Degradation | None, int] = {None: CLEAN, upside_down: UNRECOGNISABLE}
     return fit(
         models.method.signatures(np.array([sample.vector for sample in samples])),
         np.array([sample.quality for sample in samples], np.float32),
         np.repeat(np.arange(len(people)), list(map(len, people))),
-        np.array(degraded, np.intp),
+        np.array([numbers.setdefault(how, len(numbers)) for how in degradations], np.intp),
     )
 
 
@@ -79,21 +80,18 @@ def _samples(models: Models, frame: Frame, rng: np.random.Generator) -> Samples:
     if not faces:
         return []
     _, face = faces[0]
-    samples = [(models.encoder.sample(frame, face), False)]
-    for _ in range(_DEGRADED_COPIES):
-        poor, box = _degraded(frame, face, rng)
-        if again := models.detector.near(poor, box):
-            samples.append((models.encoder.sample(poor, again), True))
+    samples: Samples = [(models.encoder.sample(frame, face), None)]
+
+    x0, y0, x1, y1 = np.clip(square(face.box, _MARGIN), 0, (frame.width, frame.height) * 2).tolist()
+    scale = min(_LARGEST_FACE / side(face.box), 1)
+    picture = frame.rgb((x0, y0, x1, y1), (round((x1 - x0) * scale), round((y1 - y0) * scale)))
+    box = (np.subtract(face.box, (x0, y0) * 2) * scale).tolist()
+    face = Detection(tuple(box), ((face.landmarks - (x0, y0)) * scale).astype(np.float32), face.score)
+    some = rng.choice(len(OCCASIONAL), _OCCASIONAL_COPIES, replace=False)
+    for degrade in (*COMMON, *(OCCASIONAL[number] for number in some), upside_down):
+        poor = Frame.from_array(degrade(picture, face, rng))
+        samples += [
+            (models.encoder.sample(poor, again), degrade)
+            for _, again in find_faces(models.detector, poor)[:1]
+        ]
     return samples
-
-
-def _degraded(frame: Frame, face: Detection, rng: np.random.Generator) -> tuple[Frame, Box]:
-    """The face at 18 to 90 px, blurred, compressed and perhaps enlarged again; and where it is then."""
-    size = round(2.4 * exp(rng.uniform(log(18), log(90))))
-    picture = cv2.GaussianBlur(frame.rgb(square(face.box, 2.4), (size, size)), (0, 0), rng.uniform(0.3, 1.0))
-    jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(30, 85))])[1]
-    size *= int(rng.choice([1, 1, 2, 3]))
-    picture = cv2.resize(
-        np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), (size, size), interpolation=cv2.INTER_CUBIC
-    )
-    return Frame.from_array(picture[..., ::-1]), square((0, 0, size, size), 1 / 2.4)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,10 @@ from vfr.errors import EnrolmentError, MediaError, VfrError
 from vfr.gallery import refusals, subjects
 from vfr.gallery.models import Models
 from vfr.media.workers import OnError, WorkerPool
-from vfr.openset.calibration import threshold
+from vfr.openset.strangers import Strangers
 from vfr.openset.templates import Templates
 from vfr.store.gallery import EnrolledSource, GalleryStore
-from vfr.types import Enrolment, Exemplar, FaceSample
+from vfr.types import TOO_POOR, Enrolment, Exemplar, FaceSample
 
 # Samples under this share of a source's best quality would be picked as exemplars just for being odd.
 _WORTH_KEEPING = 0.5
@@ -44,7 +44,7 @@ class Enroller:
         self._lock = threading.Lock()
 
     def files(
-        self, people: Mapping[str, Sequence[str]], workers: WorkerPool, fail: OnError
+        self, people: Mapping[str, Sequence[str]], workers: WorkerPool, fail: OnError, *, force: bool
     ) -> Iterator[Enrolment]:
         """Enrol each person in one transaction. The next files are read meanwhile, on the pool's threads."""
 
@@ -86,9 +86,28 @@ class Enroller:
                 for error in errors:
                     fail(error)
                 enrolment.notes.extend(notes)
-                yield self.add(
-                    enrolment, [EnrolledSource(s, digests[s], one.samples) for s, one in chosen.items()]
+                faces = [EnrolledSource(s, digests[s], one.samples) for s, one in chosen.items()]
+                yield self.add(enrolment, self.usable(faces, fail, force=force))
+
+    def usable(
+        self, sources: Sequence[EnrolledSource], fail: OnError, *, force: bool
+    ) -> list[EnrolledSource]:
+        """The sources, less their samples that are too poor. One with no others fails, unless forced."""
+        kept = []
+        for source in sources:
+            clear = self.models.pooler.each(source.samples).quality >= TOO_POOR
+            if clear.any():
+                kept.append(replace(source, samples=list(compress(source.samples, clear))))
+            elif force:
+                kept.append(source)
+            else:
+                fail(
+                    EnrolmentError(
+                        f"{source.path}: the face is too poor to tell from others (too dark, small, blurred "
+                        "or hidden, or upside down); use a better source, or enrol it with --force"
+                    )
                 )
+        return kept
 
     def add(
         self, enrolment: Enrolment, sources: Sequence[EnrolledSource], *, refused: bool = False
@@ -158,12 +177,12 @@ class Enroller:
             seen = list(self._seen)
 
         person, calibration = self.models.pooler.templates([samples]), self.models.calibration
-        bound = threshold(_TWIN_BY_CHANCE, sum(len(ids) for ids, _ in seen) + 100)
+        bound = Strangers(sum(len(ids) for ids, _ in seen)).threshold(_TWIN_BY_CHANCE)
         twins: dict[str | None, None] = {}
         for ids, signatures in seen:
             # The person's signature is centred, so this ranks the rest without centring them all.
             near = np.argsort(-(signatures @ person.signatures[0]))[: len(samples) + 16]
-            as_good = Templates(signatures[near], person.quality.repeat(len(near)), np.ones(len(near), "f4"))
+            as_good = Templates.pool(signatures[near], person.quality.repeat(len(near)), np.arange(len(near)))
             alike = calibration.compare(person, calibration.centred(as_good))[0] >= bound
             twins |= dict.fromkeys(self._store.owners(ids[near[alike]].tolist()))
         return [twin for twin in twins if twin and twin != name]

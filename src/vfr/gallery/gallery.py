@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from vfr.errors import EnrolmentError, UsageError
+from vfr.errors import EnrolmentError, UsageError, VfrError
 from vfr.gallery import calibrate, refusals, subjects
 from vfr.gallery.cache import GalleryCache, Request
 from vfr.gallery.convert import convert
@@ -169,11 +169,12 @@ class Gallery:
         threads: int | None = None,
         progress: Progress | None = None,
         on_error: OnError | None = None,
+        force: bool = False,
     ) -> Enrolment:
         """Add a person, or more of their videos and photos.
 
-        A source that cannot be read, shows no face or leaves open which face is meant is an error, and the
-        others are still enrolled.
+        A source that cannot be read, shows no face or too poor a one, or leaves open which face is meant is
+        an error, and the others are still enrolled.
 
         Parameters
         ----------
@@ -189,6 +190,8 @@ class Gallery:
         on_error : callable, optional
             Called with each source's error. Without it, the first is raised once the other sources are
             done.
+        force : bool, default=False
+            Enrol a face even if it is too poor to tell from others.
 
         Returns
         -------
@@ -201,7 +204,9 @@ class Gallery:
         >>> vfr.Gallery().enroll("Grace Hopper", ["hopper.jpg"]).added
         {'hopper.jpg': 1}
         """
-        return self.enroll_people({name: sources}, threads=threads, progress=progress, on_error=on_error)[0]
+        return self.enroll_people(
+            {name: sources}, threads=threads, progress=progress, on_error=on_error, force=force
+        )[0]
 
     def enroll_people(
         self,
@@ -210,6 +215,7 @@ class Gallery:
         threads: int | None = None,
         progress: Progress | None = None,
         on_error: OnError | None = None,
+        force: bool = False,
     ) -> list[Enrolment]:
         """Enrol many people at once, on all threads.
 
@@ -225,6 +231,8 @@ class Gallery:
         on_error : callable, optional
             Called with each source's error. Without it, the first is raised once the other sources are
             done.
+        force : bool, default=False
+            Enrol a face even if it is too poor to tell from others.
 
         Returns
         -------
@@ -245,12 +253,14 @@ class Gallery:
                 files.setdefault(clean_name(name), []).extend(found)
             workers = WorkerPool(threads, sum(map(len, files.values())), progress)
             try:
-                enrolments = list(self._cache.enroller().files(files, workers, fail))
+                enrolments = list(self._cache.enroller().files(files, workers, fail, force=force))
             finally:
                 self._cache.changed()
         return enrolments
 
-    def enroll_moment(self, name: str, source: Source, at: float = 0, face: int | None = None) -> Enrolment:
+    def enroll_moment(
+        self, name: str, source: Source, at: float = 0, face: int | None = None, *, force: bool = False
+    ) -> Enrolment:
         """Enrol a face that is on screen at a given time.
 
         Parameters
@@ -263,6 +273,8 @@ class Gallery:
             The time in seconds. The face is sampled for four seconds to either side.
         face : int, optional
             Which of several faces, counting from 1 at the left.
+        force : bool, default=False
+            Enrol a face even if it is too poor to tell from others.
 
         Returns
         -------
@@ -275,9 +287,11 @@ class Gallery:
         >>> list(vfr.Gallery().enroll_moment("Grace Hopper", "talk.mp4", at=5, face=2).added)
         ['talk.mp4']
         """
-        return self._add(name, [self._moment(source, at, face)])
+        return self._enrol(name, [self._moment(source, at, face)], force)
 
-    def enroll_appearances(self, name: str, appearances: Iterable[Appearance]) -> Enrolment:
+    def enroll_appearances(
+        self, name: str, appearances: Iterable[Appearance], *, force: bool = False
+    ) -> Enrolment:
         """Enrol results of `identify` or `cluster`, without reading their videos again.
 
         Parameters
@@ -286,6 +300,8 @@ class Gallery:
             The person. A name that is there already gains these faces.
         appearances : iterable of Appearance
             The clearest 20 are taken.
+        force : bool, default=False
+            Enrol a face even if it is too poor to tell from others.
 
         Returns
         -------
@@ -299,9 +315,11 @@ class Gallery:
         >>> vfr.Gallery().enroll_appearances("Grace Hopper", found).added
         {'talk.mp4': 2}
         """
-        return self._add(name, self._pictured([_best_sample(one) for one in appearances]))
+        return self._enrol(name, self._pictured([_best_sample(one) for one in appearances]), force)
 
-    def enroll_group(self, name: str, index: Source, group: int | Iterable[int]) -> Enrolment:
+    def enroll_group(
+        self, name: str, index: Source, group: int | Iterable[int], *, force: bool = False
+    ) -> Enrolment:
         """Enrol a group that `cluster` left in an index.
 
         Parameters
@@ -313,6 +331,8 @@ class Gallery:
         group : int or iterable of int
             The group's number, or those of several that show one person. The clearest 20 appearances of
             each are taken.
+        force : bool, default=False
+            Enrol a face even if it is too poor to tell from others.
 
         Returns
         -------
@@ -331,7 +351,7 @@ class Gallery:
         if not groups:
             raise UsageError("no group was given")
         faces = ([_Found(path, tracklet.best, spec) for path, tracklet in members] for members in groups)
-        return self._add(name, [source for some in faces for source in self._pictured(some)])
+        return self._enrol(name, [source for some in faces for source in self._pictured(some)], force)
 
     def refuse(self, name: str, appearance: Appearance) -> None:
         """Say that an appearance is not this person.
@@ -508,7 +528,7 @@ class Gallery:
         progress: Progress | None = None,
         on_error: OnError | None = None,
     ) -> int:
-        """Refit the open-set constants to your own strangers.
+        """Refit the statistics of faces to your own strangers.
 
         Parameters
         ----------
@@ -620,6 +640,13 @@ class Gallery:
                 "`vfr gallery drop` erases an exemplar",
                 *(name, ", ".join(map(str, ids))),
             )
+
+    def _enrol(self, name: str, sources: Sequence[EnrolledSource], force: bool) -> Enrolment:
+        """Add what is usable of one face. It is an error only if nothing is."""
+        errors: list[VfrError] = []
+        if not (usable := self._cache.enroller().usable(sources, errors.append, force=force)):
+            raise errors[0]
+        return self._add(name, usable)
 
     def _add(self, name: str, sources: Sequence[EnrolledSource], *, refused: bool = False) -> Enrolment:
         enrolment = self._cache.enroller().add(Enrolment(clean_name(name)), sources, refused=refused)

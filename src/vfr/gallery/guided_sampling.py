@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from math import inf
 
 from vfr.gallery.matcher import GalleryMatcher
-from vfr.openset.decision import DIRECT_SHARE
-from vfr.tracking.sampling import HOPELESS
-from vfr.types import Tracklet
+from vfr.types import TOO_POOR, Tracklet
 
 _SAMPLE_EVERY = 0.35  # seconds
 # The samples that a track gets, by its chance of being a stranger's as a multiple of the chance that naming
@@ -28,11 +26,11 @@ class GalleryGuidedSampling:
 
     def __call__(self, tracklet: Tracklet) -> float:
         """Seconds until this track's face should be described again, or infinity."""
-        if tracklet.best.quality < HOPELESS:
+        if tracklet.best.quality < TOO_POOR:
             return inf
         models, rate, taken = self.matcher.models, self.false_name_rate, len(tracklet.samples)
         (decision,) = self.matcher.classifier.decisions(models.pooler.templates([tracklet.samples]), rate)
-        excess = decision.chance / (rate * DIRECT_SHARE)
+        excess = decision.chance / (rate)
         wanted = next((count for bound, count in _SAMPLES if excess < bound), 1)
         if excess >= _CLEAR and not models.method.has_embeddings:
             # To these methods a sample costs little, and one alone says little.
@@ -45,6 +43,8 @@ class GalleryGuidedSampling:
         classifier, digest = self.matcher.classifier, hashlib.sha256(repr(self.false_name_rate).encode())
         columns = [
             *vars(classifier.people).values(),
+            *vars(classifier.sources).values(),
+            classifier.source_of,
             *vars(classifier.refusals).values(),
             classifier.refused_by,
         ]

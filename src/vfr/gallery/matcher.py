@@ -8,7 +8,8 @@ import numpy as np
 from vfr.arrays import Indices
 from vfr.gallery.models import Models
 from vfr.method import Fitted, Ranker
-from vfr.openset.decision import Decision, OpenSetClassifier
+from vfr.openset.company import companions
+from vfr.openset.decision import Companions, Decision, OpenSetClassifier
 from vfr.openset.templates import Templates
 from vfr.store.gallery import Contents
 from vfr.threads import lazy
@@ -25,8 +26,10 @@ class GalleryMatcher:
         self.classifier = OpenSetClassifier(
             models.calibration,
             models.pooler.of_stored(self._exemplars, self._exemplars.people),
+            *models.pooler.of_sources(self._exemplars),
             models.pooler.of_stored(refusals, np.arange(len(refusals.people))),
             refusals.people,
+            rules_out=models.method.has_embeddings,
         )
 
     @lazy
@@ -41,9 +44,18 @@ class GalleryMatcher:
         return self.models.method.ranker(self._exemplars.vectors, self._exemplars.people, self.fitted)
 
     def appearances(
-        self, source: str, tracklets: Sequence[Tracklet], rate: float, templates: Templates | None = None
+        self,
+        source: str,
+        tracklets: Sequence[Tracklet],
+        rate: float,
+        templates: Templates | None = None,
+        *,
+        together: Companions | None = None,
     ) -> list[Appearance]:
-        """Decide on one source's tracklets together. A caller that has their `templates` passes them."""
+        """Decide on one source's tracklets.
+
+        A caller that has their `templates`, or knows better than their times who is `together`, passes that.
+        """
 
         def rank(row: int, shortlist: Indices) -> int:
             samples = sorted(tracklets[row].samples, key=lambda sample: sample.time)
@@ -53,10 +65,8 @@ class GalleryMatcher:
 
         if templates is None:
             templates = self.models.pooler.templates([tracklet.samples for tracklet in tracklets])
-        decisions = self.classifier.decisions(templates, rate, rank)
-        spans = [(tracklet.start, tracklet.end) for tracklet in tracklets]
-        if self.models.method.has_embeddings and any(end > start for start, end in spans):
-            decisions = self.classifier.vouch(templates, decisions, spans, rate)
+        together = together or companions([(tracklet.start, tracklet.end) for tracklet in tracklets])
+        decisions = self.classifier.decisions(templates, rate, rank, together)
         return [self._appearance(source, *pair) for pair in zip(tracklets, decisions, strict=True)]
 
     def _appearance(self, source: str, tracklet: Tracklet, decision: Decision) -> Appearance:

@@ -7,6 +7,7 @@ from typing import Any
 from vfr.detection.base import Detector
 from vfr.errors import GalleryError, MissingModelError, ModelError, UsageError
 from vfr.features.encoder import FaceEncoder
+from vfr.features.neural import NeuralFeatures
 from vfr.gallery.registry import DEFAULT_METHOD, DETECTORS, METHODS, check_choices, make_detector
 from vfr.media.files import Source
 from vfr.method import Method
@@ -70,7 +71,8 @@ class Models:
 
     @lazy
     def encoder(self) -> FaceEncoder:
-        return FaceEncoder(self.detector, self.method)
+        embedder = NeuralFeatures(self._network, self.device) if self.spec.network else None
+        return FaceEncoder(self.detector, self.method, embedder)
 
     @lazy
     def pooler(self) -> TemplatePooler:

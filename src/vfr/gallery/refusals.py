@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from vfr.gallery.models import Models
-from vfr.openset.calibration import threshold
 from vfr.openset.decision import SAME_FOOTAGE
 from vfr.types import Exemplar, FaceSample, StoredFaces
 
-_ALIKE_BY_CHANCE = 0.001
+_SIMILAR = 3.1  # the z-score that one stranger in a thousand reaches
 
 
 def contradicting(
@@ -27,7 +26,7 @@ def contradicting(
     to_person = pooled.signatures @ models.pooler.of_stored(person, person.people).signatures.T
     # A refusal that is nearer than the person, but is not like the face either, takes no name from it.
     nearer = pooled.signatures @ refused.signatures.T > to_person
-    nearer &= models.calibration.compare(pooled, refused) >= threshold(_ALIKE_BY_CHANCE)
+    nearer &= models.calibration.compare(pooled, refused) >= _SIMILAR
     ids = {refusals[column].id for column in np.nonzero(nearer)[1]}
     return sorted(ids.union(showing(models, refusals, [sample for face in faces for sample in face])))
 

@@ -14,7 +14,8 @@ from vfr.gallery.models import Models
 from vfr.media.frame import Frame
 from vfr.media.sources import is_live, kind, shown
 from vfr.media.workers import WorkerPool
-from vfr.openset import grouping
+from vfr.openset import FALSE_NAME_RATE, grouping
+from vfr.openset.company import overlapping
 from vfr.types import Detection, FaceSample, Tracklet
 
 # The leader must beat the runner-up by one of these: in time on screen, else in size and place.
@@ -39,10 +40,14 @@ def subjects(models: Models, source: str, workers: WorkerPool, *, alone: bool) -
     """The people in a source. If it stands `alone`, nothing can speak for a photo's minor faces."""
     if kind(source) == "photo":
         frame, ranked = photo_faces(models, source, workers)
-        least = ranked[0][0] / _MORE_PROMINENT if ranked and alone else 0
-        found = [
-            Subject([models.encoder.sample(frame, f)], 0, p) for p, f in ranked[:_MOST_SUBJECTS] if p >= least
-        ]
+        found, animals = list[Subject](), list[Subject]()
+        for prominence, face in ranked[:_MOST_SUBJECTS]:
+            if alone and found and prominence < found[0].prominence / _MORE_PROMINENT:
+                break
+            sample = models.encoder.sample(frame, face)
+            (found if sample.human else animals).append(Subject([sample], 0, prominence))
+        # What seems to be an animal is too poor to enrol, but the user may know better.
+        found = found or animals
     else:
         found = across_shots(models, _tracklets(models, source, workers))
     if not found:
@@ -162,10 +167,10 @@ def _tracklets(
 def across_shots(models: Models, tracklets: list[Tracklet]) -> list[Subject]:
     """Join one source's tracklets by person, the longest on screen first."""
     templates = models.pooler.templates([tracklet.samples for tracklet in tracklets])
-    together = grouping.overlapping([(tracklet.start, tracklet.end) for tracklet in tracklets])
+    together = overlapping([(tracklet.start, tracklet.end) for tracklet in tracklets])
     people: dict[int, list[Tracklet]] = {}
     for label, tracklet in zip(
-        grouping.group(models.calibration, templates, 0.01, together), tracklets, strict=True
+        grouping.group(models.calibration, templates, FALSE_NAME_RATE, together), tracklets, strict=True
     ):
         people.setdefault(label, []).append(tracklet)
     found = []

@@ -1,14 +1,12 @@
-"""The model of strangers' scores, which turns a similarity into a z-score and a false-match probability.
+"""The statistics of one method's faces, which turn a similarity into a z-score among strangers at large.
 
-In its upper tail, the similarity of two strangers' templates is taken to be normal, with a mean and a log
-standard deviation that are linear in the `evidence` terms. A z-score is a similarity in standard deviations
-above that mean.
+The similarity of two strangers' templates is taken to be normal. Its mean is their density, plus a linear
+function of the `evidence` terms, and its log standard deviation is another such function. A z-score is a
+similarity in standard deviations above that mean.
 """
 
-import json
-import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -16,22 +14,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vfr.arrays import Doubles, Floats, unit
+from vfr.arrays import Floats, unit
 from vfr.errors import ModelError
 from vfr.openset.templates import Templates
+from vfr.types import LEAST_QUALITY
 
-TERMS = 4
+TERMS = 5
 """The coefficients of each linear model: a constant, and one for each `evidence` term."""
-_MOST_AXES = 64  # that a stored calibration may have
+MOST_AXES = 64
+_MOST_CENTRES = 256  # that a stored calibration may have
+# A face has collapsed once it is this far along the way from the origin to `Calibration.collapse`.
+_COLLAPSED = 0.6
 
 
-def evidence(quality_a: Floats, count_a: Floats, quality_b: Floats, count_b: Floats) -> tuple[Floats, ...]:
-    """The three terms that shift the scores of a pair of strangers, from their templates' quality and count.
+def evidence(a: Templates, b: Templates) -> tuple[Floats, ...]:
+    """The four terms that shift the scores of a pair of strangers, from their templates' quality and count.
 
-    They measure that either face is poor, that both are, and that the templates average several samples.
+    They measure that either face is poor, that both are, that the templates average several samples, and
+    that even the better face is poor.
     """
-    poor_a, poor_b = 1 - quality_a, 1 - quality_b
-    return poor_a + poor_b, poor_a * poor_b, 2 - count_a**-1 - count_b**-1
+    poor_a, poor_b = 1 - a.quality, 1 - b.quality
+    return poor_a + poor_b, poor_a * poor_b, 2 - a.count**-1 - b.count**-1, np.minimum(poor_a, poor_b)
+
+
+def membership(signatures: Floats, centres: Floats, log_shares: Floats, precision: Floats) -> Floats:
+    """The probability that each signature comes from each of a mixture's spherical Gaussians."""
+    odds = precision * (signatures @ centres.T - np.square(centres).sum(axis=1) / 2) + log_shares
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,78 +49,91 @@ class Calibration:
     """The distribution of strangers' similarities, for one method and detector."""
 
     axes: Floats
-    """Orthonormal directions that tell nothing of identity: the mean face, and what poor samples share."""
+    """Orthonormal directions that tell little of identity: the mean face, and how one person's faces vary."""
+    kept: Floats
+    """The share of a signature along each axis that is kept."""
     mean: Floats
-    """The `TERMS` coefficients of the mean of strangers' similarities."""
+    """The `TERMS` coefficients of the mean of strangers' similarities, beyond their density."""
     log_spread: Floats
     """Those of the logarithm of their standard deviation."""
+    centres: Floats
+    """The means of a Gaussian mixture of centred signatures: where faces are dense."""
+    log_shares: Floats
+    """The logarithm of each centre's share of the faces."""
+    precision: Floats
+    """One number: the inverse of those Gaussians' variance."""
+    collapse: Floats
+    """The mean of faces of whose identity nothing is left, or zeros."""
 
     @staticmethod
     @cache
     def shipped(method: str, detector: str) -> "Calibration":
         """The calibration that comes with vfr for this method and detector."""
-        path = resources.files("vfr.openset") / "constants" / f"{method}-{detector}.json"
+        path = resources.files("vfr.openset") / "constants" / f"{method}-{detector}.npz"
         if not path.is_file():
             raise ModelError(
                 f"{path.name} is missing; tools/fit_calibration.py fits it for a new method or detector"
             )
-        return Calibration.from_arrays(json.loads(path.read_text()))
+        with path.open("rb") as file:
+            return Calibration.from_arrays(np.load(file))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, ArrayLike]) -> "Calibration":
         """The inverse of `arrays`. The arrays come from a file, so implausible ones raise `ValueError`."""
-        axes, mean, log_spread = (np.asarray(arrays[key], "f4") for key in ("axes", "mean", "log_spread"))
-        shaped = axes.ndim == 2 and 0 < len(axes) <= _MOST_AXES and mean.shape == log_spread.shape == (TERMS,)
-        if not (shaped and all((np.abs(part) < 20).all() for part in (axes, mean, log_spread))):
+        parts = {key: np.asarray(array, np.float32) for key, array in arrays.items()}
+        count, size = parts["axes"].shape
+        if len(parts) == 3:
+            parts = _migrated(parts)
+        centres = parts["log_shares"].size
+        shapes = (count, size), (count,), (TERMS,), (TERMS,), (centres, size), (centres,), (1,), (size,)
+        values = [parts[field.name] for field in fields(cls)]
+        shaped = 0 < count <= MOST_AXES and 0 < centres <= _MOST_CENTRES
+        bounded = all(
+            (np.abs(part) < (1e5 if key == "precision" else 20)).all() for key, part in parts.items()
+        )
+        if not (shaped and bounded and shapes == tuple(value.shape for value in values)):
             raise ValueError("its calibration is malformed")
-        return cls(axes, mean, log_spread)
+        return cls(*values)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return asdict(self)
 
     def centred(self, templates: Templates) -> Templates:
-        """The templates with `axes` projected out and unit length, so that a dot product is a similarity."""
-        signatures = templates.signatures
-        centred = unit(signatures - (signatures @ self.axes.T) @ self.axes)
-        return Templates(centred, templates.quality, templates.count)
+        """The templates, ready to compare.
 
-    def z_score(self, similarity: Floats, *pair: Floats, cohort: Floats | float = 0) -> Floats:
-        """How many standard deviations each similarity lies above that of such a pair of strangers.
-
-        `pair` is the four arguments of `evidence`. `cohort`, from the method of that name, is taken off the
-        similarity first. All broadcast against `similarity`.
+        Their signatures are shrunk along `axes` and of unit length, so that a dot product is a similarity.
+        They have their density and, if they have collapsed, the least quality.
         """
-        mean, log_spread = self.mean[0], self.log_spread[0]
-        for term, shift, stretch in zip(evidence(*pair), self.mean[1:], self.log_spread[1:], strict=True):
+        nuisance: Floats = (templates.signatures @ self.axes.T * (1 - self.kept)) @ self.axes
+        signatures = unit(templates.signatures - nuisance)
+        typical = membership(signatures, self.centres, self.log_shares, self.precision) @ self.centres
+        collapsed = signatures @ self.collapse > _COLLAPSED * (self.collapse @ self.collapse)
+        quality = np.where(collapsed, np.float32(LEAST_QUALITY), templates.quality)
+        return Templates(signatures, quality, templates.count, np.einsum("ij,ij->i", signatures, typical))
+
+    def z_score(self, similarity: Floats, a: Templates, b: Templates) -> Floats:
+        """How many standard deviations each similarity lies above that of strangers like `a` and `b`.
+
+        The templates' columns broadcast against `similarity`.
+        """
+        mean, log_spread = self.mean[0] + (a.density + b.density) / 2, self.log_spread[0]
+        for term, shift, stretch in zip(evidence(a, b), self.mean[1:], self.log_spread[1:], strict=True):
             mean, log_spread = mean + shift * term, log_spread + stretch * term
-        z_score: Floats = ((similarity - cohort) / (1 - cohort) - mean) * np.exp(-log_spread)
+        z_score: Floats = (similarity - mean) * np.exp(-log_spread)
         return z_score
-
-    def cohort(self, total: Floats, others: int, largest: float) -> Floats:
-        """The part of a face's similarity that is due to camera and light, and not to identity.
-
-        It is the face's mean similarity to a cohort, the `others` who are not its best match, less what luck
-        explains, and from 0 to `largest`. `total` is the sum of those similarities.
-        """
-        others = max(others, 1)
-        # Luck is 1.25 standard errors of that mean, and at least 0.4 standard deviations of one score.
-        luck = np.exp(self.log_spread[0]) * max(1.25 / others**0.5, 0.4)
-        return np.asarray(np.clip(total / others - luck, 0, largest))
 
     def compare(self, a: Templates, b: Templates) -> Floats:
         """The z-score of each centred template in `a` (rows) against each in `b` (columns)."""
-        similarity = a.signatures @ b.signatures.T
-        return self.z_score(similarity, a.quality[:, None], a.count[:, None], b.quality, b.count)
+        return self.z_score(a.signatures @ b.signatures.T, a[:, None], b)
+
+    def compare_rows(self, a: Templates, b: Templates) -> Floats:
+        """The z-score of each centred template in `a` against the one in the same row of `b`."""
+        return self.z_score(np.einsum("ij,ij->i", a.signatures, b.signatures), a, b)
 
 
-def chance(z_score: ArrayLike, tries: int = 1) -> Doubles:
-    """The probability that a stranger reaches this z-score with at least one of `tries` people."""
-    once = np.vectorize(math.erfc, otypes=[float])(np.asarray(z_score, np.float64) / math.sqrt(2)) / 2
-    return np.asarray(-np.expm1(tries * np.log1p(-np.minimum(once, 1 - 1e-12))))
-
-
-def threshold(odds: float, tries: int = 1) -> float:
-    """The z-score whose `chance` is `odds`."""
-    from statistics import NormalDist
-
-    return -NormalDist().inv_cdf(max(-math.expm1(math.log1p(-odds) / max(tries, 1)), 1e-300))
+def _migrated(parts: dict[str, Floats]) -> dict[str, Floats]:
+    """A calibration that vfr 0.1 stored in a gallery, with the parts that it lacks set to have no effect."""
+    count, size = parts["axes"].shape
+    blank = {"kept": count, "centres": (1, size), "log_shares": 1, "precision": 1, "collapse": size}
+    longer = {key: np.pad(parts[key], (0, 1)) for key in ("mean", "log_spread")}
+    return parts | longer | {key: np.zeros(shape, np.float32) for key, shape in blank.items()}

@@ -1,15 +1,19 @@
-"""The open-set decision: name a track only when a stranger would rarely match the gallery as well."""
+"""The open-set decision: name a track only when a stranger like it would rarely match the gallery as well."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vfr.arrays import Floats, Indices
 from vfr.errors import UsageError
-from vfr.openset.calibration import Calibration, chance, threshold
+from vfr.openset.calibration import Calibration
+from vfr.openset.strangers import ALIKE, COHORT, OVERWHELMING, Strangers, offset_within
 from vfr.openset.templates import Templates
-from vfr.types import Status
+from vfr.threads import lazy
+from vfr.types import TOO_POOR, Status
 
 CANDIDATES = 5
 """How many of the best-matching people a decision lists."""
@@ -17,21 +21,21 @@ SHORTLIST = 20
 """How many of them the method's own classifier ranks."""
 POOR = 0.25
 """The quality below which a track that gets no name is unclear, and not unknown."""
+NEAR_MISS = 0.25
+"""The chance below which it is, too."""
 SAME_FOOTAGE = 0.75
 """A similarity that shows one face in one recording.
 
 Under every method, a track and a sample of it reach 0.8 or more, and different people in one room under 0.7.
 """
 
-# `false_name_rate` is shared out between three ways to a false name: a stranger matches the gallery, a
-# wrongly named track vouches for another, or a stranger matches a rightly named voucher.
-DIRECT_SHARE, _VOUCHER_SHARE, _VOUCHED_SHARE = 0.9, 0.05, 0.05
-# The z-scores that a track needs to be vouched for. It must be a little like the person's template, and more
-# like the voucher than strangers under one camera ever were.
-LEAST_VOUCHED_Z_SCORE, _LEAST_LIKE_VOUCHER = 1.0, 4.6
-
-_LARGEST_COHORT = 0.4  # the most that the cohort correction takes off, as a similarity
+_CONSIDERED = 100  # the people, most similar to a track, for whom z-scores are worked out
 _BLOCK = 2**22  # similarities in one matrix product, to bound its memory
+
+Rank = Callable[[int, Indices], int]
+"""Given a track's row and some people, returns the one whom the method's own classifier prefers."""
+Companions = Sequence[Sequence[int]]
+"""For each track, the rows of others that are on screen with it."""
 
 
 def check_rate(false_name_rate: float) -> float:
@@ -39,20 +43,6 @@ def check_rate(false_name_rate: float) -> float:
     if not 0 < false_name_rate < 1:
         raise UsageError(f"false_name_rate must lie between 0 and 1, not {false_name_rate}")
     return false_name_rate
-
-
-def least_z_score(rate: float, people: int) -> float:
-    """The z-score that a track needs to be named, at this false name rate and size of gallery."""
-    return threshold(rate * DIRECT_SHARE, tries(people))
-
-
-def tries(people: int) -> int:
-    """The number of chances to match by luck that a stranger is taken to have in a gallery of this size.
-
-    It is the number of people, but more for a small gallery. The strangers around a few people are often of
-    their age, sex and place, and there is hardly a cohort to correct for that.
-    """
-    return max(people, 12, 400 // max(people, 1) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +56,17 @@ class Decision:
     """The candidates' rows in the gallery, best first. A named track is the first of them."""
     similarity: Floats
     """The cosine with each candidate."""
+
+
+class _Matches(NamedTuple):
+    """One track's closest people, best first."""
+
+    people: Indices
+    similarity: Floats
     z_score: Floats
-    """The z-score of each candidate's match with the track itself. Vouching does not reorder these."""
+    """With the person's template or one of their sources', whichever is higher."""
+    cohort: Floats
+    """With the person's template alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,107 +76,139 @@ class OpenSetClassifier:
     calibration: Calibration
     people: Templates
     """One template for each person."""
+    sources: Templates
+    """One for each source of the people who have several."""
+    source_of: Indices
+    """That person's row in `people`, for each source, in ascending order."""
     refusals: Templates
     """Faces that a user has marked as not being some person."""
     refused_by: Indices
     """That person's row in `people`, for each refusal."""
+    rules_out: bool = True
+    """Whether a low score shows that a face is someone else's, and not just that it is lit differently."""
+
+    @lazy
+    def strangers(self) -> Strangers:
+        return Strangers(len(self.people), offset_within(self.calibration, self.people))
+
+    def only(self, people: Indices) -> "OpenSetClassifier":
+        """The classifier of a gallery of these people, in ascending order, without refusals."""
+        own = np.isin(self.source_of, people)
+        return replace(
+            self,
+            people=self.people[people],
+            sources=self.sources[own],
+            source_of=np.searchsorted(people, self.source_of[own]),
+            refusals=self.refusals[:0],
+            refused_by=self.refused_by[:0],
+        )
 
     def decisions(
-        self, tracks: Templates, rate: float, rank: Callable[[int, Indices], int] | None = None
+        self, tracks: Templates, rate: float, rank: Rank | None = None, companions: Companions | None = None
     ) -> list[Decision]:
-        """Classify each centred template by itself, at the false name rate `rate`.
+        """Classify centred templates at the false name rate `rate`.
 
-        `rank(row, shortlist)` returns the person whom the method's own classifier prefers for that track. If
-        that is not the best match, the track is unclear.
+        A track's status depends on no other track but its `companions`, and they can only withhold a name.
         """
-        decisions = []
-        for row, (people, similarity, cohort) in enumerate(self._shortlists(tracks)):
-            own = tracks.quality[row], tracks.count[row]
-            theirs = self.people.quality[people], self.people.count[people]
-            z_scores = self.calibration.z_score(similarity, *own, *theirs, cohort=cohort)
-            odds = float(chance(z_scores[0], tries(len(self.people)))) if len(people) else 1.0
-            status: Status = "unclear" if tracks.quality[row] < POOR else "unknown"
-            if odds <= rate * DIRECT_SHARE:
-                agreed = rank is None or len(people) == 1 or rank(row, np.sort(people)) == people[0]
-                status = "named" if agreed else "unclear"
-            best = slice(CANDIDATES)
-            decisions.append(Decision(status, odds, people[best], similarity[best], z_scores[best]))
+        decisions, matches = [], list(self._matches(tracks))
+        for row, own in enumerate(matches):
+            quality, chance = tracks.quality[row], self._chance(own)
+            named = chance <= rate and quality >= TOO_POOR
+            if named and companions and (others := self._other_people(tracks, row, companions[row])):
+                theirs = self._companion_scores(tracks[others[:COHORT]], own.people[0])
+                chance = max(chance, self._chance(own, theirs))
+                named = chance <= rate and not any(_has_better_claim(matches[other], own) for other in others)
+            status: Status = "unclear"
+            if named and (rank is None or self._agrees(rank, row, own)):
+                status = "named"
+            elif (
+                quality >= POOR and chance > max(NEAR_MISS, rate) and (self.rules_out or not len(own.people))
+            ):
+                status = "unknown"
+            decisions.append(Decision(status, chance, own.people[:CANDIDATES], own.similarity[:CANDIDATES]))
         return decisions
 
-    def vouch(
-        self,
-        tracks: Templates,
-        decisions: Sequence[Decision],
-        spans: Sequence[tuple[float, float]],
-        rate: float,
-    ) -> list[Decision]:
-        """Name more of one video's tracks, by their similarity to those that are named beyond doubt.
+    def scores(self, tracks: Templates, people: Indices) -> tuple[Floats, Floats, Floats]:
+        """The three scores of `_Matches`, for each track (rows) and these people, in ascending order.
 
-        The same video shows a person in the same light, so their surely named tracks, pooled into a voucher,
-        can match a weak track better than the gallery does. `spans` is each track's start and end.
+        A mean of unlike sources can match a face worse than one of them does, so each source counts too.
         """
-        named: dict[int, list[int]] = {}
-        for row, decision in enumerate(decisions):
-            if decision.status == "named":
-                named.setdefault(int(decision.people[0]), []).append(row)
-        vouchers = {}
-        for person, rows in named.items():
-            if sure := [row for row in rows if decisions[row].chance <= rate * _VOUCHER_SHARE]:
-                some = tracks[sure]
-                pooled = Templates.pool(some.signatures, some.quality, np.zeros(len(sure), np.intp))
-                doubt = min(decisions[row].chance for row in sure)
-                vouchers[person] = self.calibration.centred(pooled), doubt
+        similarity = tracks.signatures @ self.people.signatures[people].T
+        overall = self.calibration.z_score(similarity, tracks[:, None], self.people[people])
+        z_score, rows = overall.copy(), np.flatnonzero(np.isin(self.source_of, people))
+        if len(rows):
+            owners, firsts, counts = np.unique(self.source_of[rows], return_index=True, return_counts=True)
+            columns, each = (
+                np.searchsorted(people, owners),
+                tracks.signatures @ self.sources.signatures[rows].T,
+            )
+            best = np.maximum.reduceat(
+                self.calibration.z_score(each, tracks[:, None], self.sources[rows]), firsts, 1
+            )
+            # Each source is another try for a stranger. Near the threshold, this much makes up for them.
+            z_score[:, columns] = np.maximum(overall[:, columns], best - np.log(counts / 2) / ALIKE)
+            similarity[:, columns] = np.maximum(similarity[:, columns], np.maximum.reduceat(each, firsts, 1))
+        return similarity, z_score, overall
 
-        offers = []
-        for row, decision in enumerate(decisions):
-            for place, person in enumerate(decision.people.tolist() if decision.status != "named" else ()):
-                if person in vouchers and decision.z_score[place] >= LEAST_VOUCHED_Z_SCORE:
-                    voucher, doubt = vouchers[person]
-                    track = tracks[row : row + 1]
-                    z_score = self.calibration.compare(track, voucher)[0, 0]
-                    odds = float(chance(z_score, CANDIDATES)) if z_score >= _LEAST_LIKE_VOUCHER else 1
-                    similarity = float(track.signatures[0] @ voucher.signatures[0])
-                    if odds <= rate * _VOUCHED_SHARE and similarity > decision.similarity[0]:
-                        offers.append((odds + doubt, row, place, person, similarity))
-
-        # The surest offers come first, since each name that is given rules out those on screen with it.
-        result = list(decisions)
-        for odds, row, place, person, similarity in sorted(offers):
-            (start, end), decision = spans[row], result[row]
-            # A face that is on screen together with the person is probably someone else.
-            together = any(min(end, spans[o][1]) - max(start, spans[o][0]) > 0 for o in named[person])
-            if decision.status != "named" and not together:
-                named[person].append(row)
-                order = [place, *(other for other in range(len(decision.people)) if other != place)]
-                scores = decision.similarity[order]
-                scores[0] = similarity
-                result[row] = replace(
-                    decision, status="named", chance=odds, people=decision.people[order], similarity=scores
-                )
-        return result
-
-    def _shortlists(self, tracks: Templates) -> list[tuple[Indices, Floats, float]]:
-        """For each track: the closest people, best first, their similarities, and its cohort correction."""
-        count = min(SHORTLIST, len(self.people))
-        if not count:
-            return [(np.empty(0, np.intp), np.empty(0, np.float32), 0)] * len(tracks)
-        shortlists = []
-        step = max(_BLOCK // len(self.people), 1)
+    def _matches(self, tracks: Templates) -> Iterator[_Matches]:
+        step = max(_BLOCK // max(len(self.people) + len(self.sources), 1), 1)
         for first in range(0, len(tracks), step):
-            block = tracks.signatures[first : first + step]
-            similarity = block @ self.people.signatures.T
-            rest = similarity.sum(axis=1) - similarity.max(axis=1)
-            cohorts = self.calibration.cohort(rest, len(self.people) - 1, _LARGEST_COHORT).tolist()
-            if len(self.refusals):
-                # A track loses a person if it is more like a face that they refused than like them. The cap
-                # makes the refused footage itself lose, even if the person was enrolled from it.
-                to_beat = np.minimum(similarity[:, self.refused_by], SAME_FOOTAGE)
-                closer = block @ self.refusals.signatures.T > to_beat
-                rows, refusals = np.nonzero(closer)
-                similarity[rows, self.refused_by[refusals]] = -np.inf
-            tops = np.argpartition(similarity, -count)[:, -count:]
-            for scores, best, cohort in zip(similarity, tops, cohorts, strict=True):
-                best = best[np.isfinite(scores[best])]
-                best = best[np.lexsort((best, -scores[best]))]
-                shortlists.append((best, scores[best], cohort))
-        return shortlists
+            block = tracks[first : first + step]
+            closest = self._closest(block)
+            people = np.unique(np.concatenate(closest))
+            for own, *scores in zip(closest, *self.scores(block, people), strict=True):
+                columns = np.searchsorted(people, own)
+                columns = columns[np.lexsort((own, -scores[0][columns]))]
+                yield _Matches(people[columns], *(row[columns] for row in scores))
+
+    def _closest(self, tracks: Templates) -> list[Indices]:
+        """For each track, the people who are most like it, less those whom a refusal rules out."""
+        similarity = tracks.signatures @ self.people.signatures.T
+        if len(self.refusals):
+            # A track loses a person if it is more like a face that they refused than like them. The cap
+            # makes the refused footage itself lose, even if the person was enrolled from it.
+            to_beat = np.minimum(similarity[:, self.refused_by], SAME_FOOTAGE)
+            rows, refusals = np.nonzero(tracks.signatures @ self.refusals.signatures.T > to_beat)
+            similarity[rows, self.refused_by[refusals]] = -np.inf
+        if len(self.people) > _CONSIDERED:
+            tops = np.argpartition(similarity, -_CONSIDERED)[:, -_CONSIDERED:]
+            return [top[np.isfinite(row[top])] for row, top in zip(similarity, tops, strict=True)]
+        return [np.flatnonzero(np.isfinite(row)) for row in similarity]
+
+    def _chance(self, matches: _Matches, companions: ArrayLike = ()) -> float:
+        """The probability that a stranger with this cohort would match as well as the best match."""
+        if not len(matches.people):
+            return 1
+        # People whom a refusal rules out are no cohort. In a large gallery they are too few to matter.
+        others = (len(self.people) if len(self.people) > _CONSIDERED else len(matches.people)) - 1
+        posterior = self.strangers.posterior(matches.cohort[1:], others, companions)
+        return self.strangers.chance(float(matches.z_score[0]), posterior)
+
+    def _other_people(self, tracks: Templates, row: int, companions: Sequence[int]) -> list[int]:
+        """Those of a track's companions that are clear enough to go by, and are not its mirror image."""
+        clear = [other for other in companions if tracks.quality[other] >= TOO_POOR]
+        if not clear:
+            return clear
+        likeness = self.calibration.compare(tracks[row : row + 1], tracks[clear])[0]
+        return [other for other, z_score in zip(clear, likeness, strict=True) if z_score < OVERWHELMING]
+
+    def _companion_scores(self, companions: Templates, person: int) -> Floats:
+        """The z-scores of a track's companions with this person. One who leaves and returns counts once."""
+        again = np.tril(self.calibration.compare(companions, companions) >= ALIKE, -1).any(axis=1)
+        return self.calibration.compare(companions[~again], self.people[person : person + 1])[:, 0]
+
+    def _agrees(self, rank: Rank, row: int, matches: _Matches) -> bool:
+        """Whether the method's own classifier prefers the best match too.
+
+        Someone who may be the same person under a second name is no rival.
+        """
+        best, rivals = matches.people[0], matches.people[1:SHORTLIST]
+        likeness = self.calibration.compare(self.people[best : best + 1], self.people[rivals])[0]
+        rivals = rivals[np.maximum(likeness, matches.z_score[1:SHORTLIST]) < ALIKE]
+        return not len(rivals) or rank(row, np.sort(np.append(rivals, best))) == best
+
+
+def _has_better_claim(companion: _Matches, own: _Matches) -> bool:
+    """Whether a companion takes a track's name from it, since one person is in only one place at a time."""
+    same_person = len(companion.people) > 0 and companion.people[0] == own.people[0]
+    return bool(same_person and own.z_score[0] < min(companion.z_score[0], OVERWHELMING))

@@ -4,18 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from vfr.arrays import Floats, Indices, unit
-from vfr.openset.calibration import Calibration, threshold
+from vfr.arrays import Doubles, Floats, Indices, unit
+from vfr.openset.calibration import Calibration
+from vfr.openset.strangers import COHORT, OVERWHELMING, Strangers, offset_within
 from vfr.openset.templates import Templates
+from vfr.types import TOO_POOR
 
 _BLOCK = 2**24  # similarities in one matrix product, to bound its memory
 _NAMED, _SETTLED = 1, 2  # bits: a group holds a known person, or a group of an earlier run
-# The threshold is set as if there were at least this many other groups. However few they are, people under
-# one camera look more alike than people at large.
-_FEWEST_RIVALS = 50
-# The other groups make a cohort only once most people are one group each. So the first pass has no cohort
-# correction, and needs at least this z-score. Later passes take off at most this similarity.
-_BEYOND_ANY_CAMERA, _LARGEST_COHORT = 5.0, 0.15
+# Averaging removes noise and leaves what lookalikes share, so two large groups of them can score very high.
+# Their members must therefore also reach this z-score on average, pair by pair.
+_MEMBERS_ALIKE = 3.5
+# A group that reaches this z-score with another may be more of the same person, so it is left out of cohorts.
+_MAYBE_THE_SAME = 3.0
 
 _Links = dict[int, set[int]]
 
@@ -30,9 +31,10 @@ def group(
 ) -> Indices:
     """Label each centred template with its group, from 0. `rate` is the chance that a stranger joins one.
 
-    Three optional arrays constrain the result:
+    A face that is too poor stays alone. Three optional arrays constrain the result:
 
-    - `apart`, of shape `(n, 2)`, is pairs of rows that are different people.
+    - `apart`, of shape `(n, 2)`, is pairs of rows that are different people, unless their likeness is
+      overwhelming.
     - `known` numbers the people who are named already, with -1 for the other rows. Equal numbers start as one
       group, and different ones never join.
     - `settled` numbers the groups of an earlier run in the same way. They stay as they are, whatever the
@@ -40,26 +42,14 @@ def group(
     """
     apart = np.empty((0, 2), np.intp) if apart is None else apart
     known, settled = (np.full(len(faces), -1) if given is None else given for given in (known, settled))
+    apart = apart[calibration.compare_rows(faces[apart[:, 0]], faces[apart[:, 1]]) < OVERWHELMING]
     groups = _Groups(calibration, faces, apart, known, settled)
-    # Fewer groups mean fewer chances to match by luck, so the bound falls as they merge.
-    bound = max(threshold(rate, len(faces)), _BEYOND_ANY_CAMERA)
-    groups.merge(bound, largest_cohort=0)
-    while (lower := threshold(rate, max(len(groups.alive()) - 1, _FEWEST_RIVALS))) < bound - 0.05:
-        bound = lower
-        groups.merge(bound, _LARGEST_COHORT)
+    # The other groups are a cohort of strangers only once most people are one group each. So the first pass
+    # joins what is beyond doubt. Each later one has fewer groups, and so fewer chances to match by luck.
+    groups.merge(rate, with_cohort=False)
+    while groups.merge(rate, with_cohort=True):
+        pass
     return np.unique(groups.labels, return_inverse=True)[1]
-
-
-def overlapping(spans: list[tuple[float, float]]) -> Indices:
-    """The pairs of rows whose `(start, end)` share time, as `(n, 2)`. All the faces of a photo do."""
-    pairs: list[tuple[int, int]] = []
-    showing: list[int] = []
-    for row in sorted(range(len(spans)), key=spans.__getitem__):
-        # Starts and ends are known only to a tenth of a second. A photo's faces end at 0.
-        showing = [other for other in showing if spans[other][1] > spans[row][0] + 0.1 or not spans[other][1]]
-        pairs += [(other, row) for other in showing]
-        showing.append(row)
-    return np.array(pairs, np.intp).reshape(-1, 2)
 
 
 class _Groups:
@@ -71,14 +61,15 @@ class _Groups:
     def __init__(
         self, calibration: Calibration, faces: Templates, apart: Indices, known: Indices, settled: Indices
     ) -> None:
-        self._calibration, self._apart = calibration, apart
+        self._calibration = calibration
         # Groups that share one of these bits never join.
         self._known = _NAMED * (known >= 0) | _SETTLED * (settled >= 0)
         self._weights, self._sums = faces.quality.copy(), faces.signatures * faces.quality[:, None]
-        self._pooled = Templates(faces.signatures.copy(), faces.quality.copy(), faces.count.copy())
+        self._pooled = faces[np.arange(len(faces))]
+        self._usable = (faces.quality >= TOO_POOR) | (self._known > 0)
+        self._apart = apart[self._usable[apart].all(axis=1)]
         # Each group's z-score with its nearest neighbour; infinite until that has been sought.
         self._best = np.full(len(faces), np.inf)
-        self._cohorts = np.zeros(len(faces), np.float32)
         self._parents = np.arange(len(faces))
         groups: dict[int, int] = {}
         for row in np.flatnonzero(settled >= 0).tolist():
@@ -97,35 +88,57 @@ class _Groups:
         self.labels = self._parents.copy()
 
     def alive(self) -> Indices:
-        """The root row of each group."""
-        return np.flatnonzero(self.labels == np.arange(len(self.labels)))
+        """The root row of each group that others may join."""
+        return np.flatnonzero((self.labels == np.arange(len(self.labels))) & self._usable)
 
-    def merge(self, bound: float, largest_cohort: float) -> None:
-        """Join groups until no nearest pair reaches the z-score `bound`.
+    def merge(self, rate: float, *, with_cohort: bool) -> bool:
+        """Join groups until no nearest pair is too alike for strangers, and tell whether any were joined.
 
         Each round finds every group's nearest neighbour, and joins those pairs from the closest down.
         """
-        while True:
-            # A group without a match stops searching, but a group that grows can still find it.
-            alive = self.alive()
-            queries = alive[self._best[alive] >= bound]
-            if not len(queries):
-                return
+        alive = self.alive()
+        if with_cohort:
+            offset = offset_within(self._calibration, self._pooled[alive], _MAYBE_THE_SAME)
+            strangers = Strangers(len(alive) - 1, offset)
+            least = strangers.lowest_threshold(rate)
+        else:
+            least = max(Strangers(len(alive) - 1).threshold(rate), OVERWHELMING)
+        any_joined, turned_down = False, np.zeros(len(self.labels), bool)
+        # A group without a match stops searching, but a group that grows can still find it.
+        while len(queries := alive[(self._best[alive] >= least) & ~turned_down[alive]]):
             apart = self._cannot_link()
             nearest, similarity = self._nearest(queries, alive, apart)
-            signatures = self._pooled.signatures
-            # The summed similarity to all groups but itself and its nearest.
-            rest = signatures[queries] @ signatures[alive].sum(axis=0) - 1 - similarity.clip(-1)
-            self._cohorts[queries] = self._calibration.cohort(rest, len(alive) - 2, largest_cohort)
             self._best[queries] = z_scores = self._z_score(queries, nearest, similarity)
-            joined = False
-            for row in np.argsort(-z_scores, kind="stable")[: np.count_nonzero(z_scores >= bound)].tolist():
-                joined |= self._try_join(self._root(queries[row]), self._root(nearest[row]), bound, apart)
-            if not joined:
-                return
+            rows = np.argsort(-z_scores, kind="stable")[: np.count_nonzero(z_scores >= least)]
+            queries, nearest, bounds = queries[rows], nearest[rows], np.full(len(rows), least)
+            if with_cohort:
+                bounds = self._thresholds(strangers, rate, queries, nearest, alive)
+            joins = [
+                self._try_join(self._root(a), self._root(b), bound, apart)
+                for a, b, bound in zip(queries, nearest, bounds, strict=True)
+            ]
+            if not any(joins):
+                break
             while ((roots := self._parents[self._parents]) != self._parents).any():
                 self._parents = roots
-            self.labels = self._parents.copy()
+            self.labels, any_joined = self._parents.copy(), True
+            alive = self.alive()
+            # A group that was turned down tries again once it has grown, or in the next pass.
+            turned_down[queries] = True
+            turned_down[self._best == np.inf] = False
+        return any_joined
+
+    def _thresholds(
+        self, strangers: Strangers, rate: float, queries: Indices, nearest: Indices, alive: Indices
+    ) -> Doubles:
+        """The z-score at which each of the `queries` joins its `nearest`, given its scores with the rest."""
+        everyone, thresholds = self._pooled[alive], []
+        for pair in np.column_stack([queries, nearest]):
+            own, theirs = self._calibration.compare(self._pooled[pair], everyone)
+            cohort = own[(theirs < _MAYBE_THE_SAME) & (alive != pair[0])]
+            highest = np.partition(cohort, -COHORT)[-COHORT:] if len(cohort) > COHORT else cohort
+            thresholds.append(strangers.threshold(rate, strangers.posterior(highest, len(cohort))))
+        return np.array(thresholds)
 
     def _cannot_link(self) -> _Links:
         """For each group, the groups that hold a face which must stay apart from one of its own."""
@@ -153,10 +166,7 @@ class _Groups:
         return alive[nearest], similarity
 
     def _z_score(self, a: Indices | int, b: Indices | int, similarity: Floats) -> Floats:
-        quality, count = self._pooled.quality, self._pooled.count
-        pair = quality[a], count[a], quality[b], count[b]
-        cohort = np.maximum(self._cohorts[a], self._cohorts[b])
-        return self._calibration.z_score(similarity, *pair, cohort=cohort)
+        return self._calibration.z_score(similarity, self._pooled[a], self._pooled[b])
 
     def _try_join(self, a: int, b: int, bound: float, apart: _Links) -> bool:
         """Join two groups if they may be and, as earlier joins have left them, still reach the bound."""
@@ -166,7 +176,9 @@ class _Groups:
             a, b = b, a
         if any(self._root(other) == a for other in apart.get(b, ())):
             return False
-        if self._z_score(a, b, self._pooled.signatures[a] @ self._pooled.signatures[b]) < bound:
+        of_templates = self._pooled.signatures[a] @ self._pooled.signatures[b]
+        of_members = self._sums[a] @ self._sums[b] / (self._weights[a] * self._weights[b])
+        if (self._z_score(a, b, np.array([of_templates, of_members])) < (bound, _MEMBERS_ALIKE)).any():
             return False
         self._join(a, b)
         apart.setdefault(a, set()).update(apart.pop(b, ()))
@@ -178,7 +190,8 @@ class _Groups:
         weights[a] += weights[b]
         self._sums[a] += self._sums[b]
         pooled.signatures[a] = unit(self._sums[a])
-        pooled.quality[a] += (pooled.quality[b] - pooled.quality[a]) * weights[b] / weights[a]
+        for column in (pooled.quality, pooled.density):
+            column[a] += (column[b] - column[a]) * weights[b] / weights[a]
         pooled.count[a] += pooled.count[b]
         self._known[a] |= self._known[b]
         self._parents[b], self._best[a] = a, np.inf

@@ -33,7 +33,7 @@ class TemplatePooler:
         """A template for each group of samples, as an index stores it: free of any calibration."""
         samples = [sample for group in groups for sample in group]
         if not samples:
-            return Templates(np.empty((0, self.calibration.axes.shape[1]), "f4"), *np.empty((2, 0), "f4"))
+            return Templates(np.empty((0, self.calibration.axes.shape[1]), "f4"), *np.empty((3, 0), "f4"))
         signatures = self.signatures(np.array([sample.vector for sample in samples]))
         owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
         return Templates.pool(signatures, np.array([sample.quality for sample in samples], "f4"), owners)
@@ -55,6 +55,15 @@ class TemplatePooler:
         weights = np.divide(faces.qualities, per_source[source], dtype=np.float32)
         pooled = Templates.pool(self.signatures(faces.vectors), faces.qualities, owners, weights)
         return self.calibration.centred(pooled)
+
+    def of_sources(self, faces: StoredFaces) -> tuple[Templates, Indices]:
+        """A centred template of each source whose person has several, and those people in ascending order."""
+        order = np.lexsort((faces.sources, faces.people))
+        firsts = np.diff(faces.sources[order], prepend=-1) != 0
+        rows = order[np.bincount(faces.people[order][firsts])[faces.people[order]] > 1]
+        some = StoredFaces(*(column[rows] for column in vars(faces).values()))
+        firsts = np.diff(some.sources, prepend=-1) != 0
+        return self.of_stored(some, np.cumsum(firsts)), some.people[firsts]
 
     def z_scores(self, sample: FaceSample, others: Sequence[FaceSample]) -> Floats:
         """The z-score of the sample against each of the others."""

@@ -11,7 +11,7 @@ from vfr.arrays import Floats, Indices
 
 @dataclass(frozen=True, eq=False)
 class Templates:
-    """Many templates, one in each row of three arrays. Indexing selects rows."""
+    """Many templates, one in each row of four arrays. Indexing selects rows."""
 
     signatures: Floats
     """The weighted mean of its samples' signatures, which are unit vectors that depend on no gallery."""
@@ -19,6 +19,8 @@ class Templates:
     """The weighted mean of their qualities."""
     count: Floats
     """How many samples it averages."""
+    density: Floats
+    """Its mean similarity to strangers of its own kind. It is 0 until a calibration has centred it."""
 
     @classmethod
     def pool(
@@ -32,20 +34,20 @@ class Templates:
         firsts = np.flatnonzero(np.diff(owners, prepend=-1))
         count = np.diff(firsts, append=len(owners)).astype(np.float32)
         if len(firsts) == len(owners):
-            return cls(signatures, quality, count)
+            return cls(signatures, quality, count, np.zeros_like(count))
         totals = np.add.reduceat(weights, firsts)
         pooled = np.add.reduceat(signatures * weights[:, None], firsts) / totals[:, None]
         mean_quality = np.add.reduceat(quality * weights, firsts) / totals
-        return cls(np.asarray(pooled, np.float32), np.asarray(mean_quality, np.float32), count)
+        return cls(pooled.astype(np.float32), mean_quality.astype(np.float32), count, np.zeros_like(count))
 
     @classmethod
     def join(cls, parts: Sequence["Templates"]) -> "Templates":
         """The rows of all the parts, in order."""
-        columns = zip(*((part.signatures, part.quality, part.count) for part in parts), strict=True)
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
     def __len__(self) -> int:
         return len(self.quality)
 
     def __getitem__(self, rows: Any) -> "Templates":
-        return Templates(self.signatures[rows], self.quality[rows], self.count[rows])
+        return Templates(self.signatures[rows], self.quality[rows], self.count[rows], self.density[rows])

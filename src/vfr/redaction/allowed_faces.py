@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from vfr.gallery.gallery import Gallery, cache_of
 from vfr.media.frame import Frame
-from vfr.types import Box, Detection, FaceSample
+from vfr.openset.strangers import ALIKE
+from vfr.types import TOO_POOR, Box, Detection, FaceSample
 
-# The z-scores that pass: against the person's template, and against the appearance's best sample. Strangers
-# at large reach 3.1 once in a thousand, and those in the same room 4 once in a hundred.
-_LIKE_THE_PERSON, _LIKE_THE_SAMPLE = 3.1, 4.0
+# The chance that a stranger's sample passes. The appearance as a whole has its name already, and one sample
+# says less than a track does, so this is higher than a false name rate.
+_RATE = 0.05
 
 
 class AllowedFaces:
@@ -29,9 +32,9 @@ class AllowedFaces:
         A sample passes if it matches the person's template, or else the sample that matches that template
         best.
         """
-        matcher, models = self._matcher, self._matcher.models
-        templates = models.pooler.each(samples)
-        person = matcher.classifier.people[[matcher.names.index(name)]]
-        to_person = models.calibration.compare(templates, person)[:, 0]
-        to_best = models.calibration.compare(templates, templates[[int(to_person.argmax())]])[:, 0]
-        return list((to_person >= _LIKE_THE_PERSON) | (to_best >= _LIKE_THE_SAMPLE))
+        classifier = self._matcher.classifier
+        templates = self._matcher.models.pooler.each(samples)
+        _, z_scores, _ = classifier.scores(templates, np.array([self._matcher.names.index(name)]))
+        to_best = classifier.calibration.compare(templates, templates[[int(z_scores.argmax())]])
+        passed = (z_scores >= classifier.strangers.threshold(_RATE)) | (to_best >= ALIKE)
+        return list(passed[:, 0] & (templates.quality >= TOO_POOR))

@@ -9,8 +9,8 @@ let playing = null;
 
 for (const person of people) {
   person.title = { named: person.label, group: `Group ${person.label}` }[person.kind] ?? `All ${person.kind} faces`;
-  person.appearances = person.appearances.map(([source, start, end, confidence, picture, exemplar]) => (
-    { source: sources[source], start, end, confidence, picture, exemplar }));
+  person.appearances = person.appearances.map(([source, start, end, chance, picture, exemplar]) => (
+    { source: sources[source], start, end, chance, picture, exemplar }));
   for (const { source, start, end } of person.appearances) {
     source.first = Math.min(source.first ?? start, start);
     source.last = Math.max(source.last ?? end, end);
@@ -134,11 +134,9 @@ function play(person, one, time) {
   const { source } = one;
   document.querySelector("[aria-current]")?.removeAttribute("aria-current");
   one.button?.setAttribute("aria-current", true);
-  // Rounded down, since 1.000 would claim certainty.
-  const confidence = (Math.min(Math.floor(one.confidence * 1000), 999) / 1000).toFixed(3);
   const about = element("div", {},
     element("h3", {}, text(person.title)), line(text(source.name)),
-    line(when(one), person.kind === "named" && ` · confidence ${confidence}`));
+    line(when(one), person.kind === "named" && ` · ${one.chance} strangers would match as well`));
   byId("chosen").replaceChildren(...[about, figure(one.picture, "seen"), exemplarFigure(one.exemplar)].filter(Boolean));
   if (!source.link) return display(notice, "This came from a camera or a URL, which the page does not open.");
   if (source.photo) {

@@ -17,7 +17,7 @@ from vfr.media.sources import kind
 from vfr.output import beginning
 from vfr.reports.people import PersonSeen, by_person, hue, portrait_jpeg
 from vfr.reports.targets import PAGES, suffix_of, writing
-from vfr.reports.terminal import plain
+from vfr.reports.terminal import by_chance, plain
 from vfr.types import Appearance, FaceSample
 
 _MOST_THUMBNAILS = 4000
@@ -127,7 +127,13 @@ class _Content:
         return {
             "best": next(iter(pictured.values()), ()),
             "appearances": [
-                (self._sources[one.source], one.start, one.end, one.confidence, *pictured.get(id(one), ()))
+                (
+                    self._sources[one.source],
+                    one.start,
+                    one.end,
+                    by_chance(one.confidence),
+                    *pictured.get(id(one), ()),
+                )
                 for one in ordered
             ],
         }

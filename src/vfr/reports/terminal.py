@@ -45,19 +45,27 @@ def padded(name: str) -> str:
     return text + " " * (_NAME_COLUMNS - cell_len(text))
 
 
+def by_chance(confidence: float) -> str:
+    """How often a stranger would match as well, such as "1 in 340"."""
+    # A confidence has six decimals, so it tells of nothing rarer than one in a million.
+    strangers = float(f"{1 / max(1 - confidence, 1e-6):.2g}")
+    return f"1 in {strangers:,.0f}" + "+" * (strangers >= 1e6)
+
+
 def heading(appearance: "Appearance") -> str:
     group = "" if appearance.group is None else "GROUP  "
-    return f"{group}{'START':10}  {'END':10}  {padded('NAME')}  CONFIDENCE  SOURCE"
+    return f"{group}{'START':10}  {'END':10}  {padded('NAME')}  SCORE  {'BY CHANCE':15}  SOURCE"
 
 
 def row(appearance: "Appearance") -> str:
     group = "" if appearance.group is None else f"{appearance.group:<5}  "
     name = padded(appearance.name or f"({appearance.status})")
-    # Rounded down, since 1.000 would claim certainty.
-    confidence = f"{min(int(appearance.confidence * 1000), 999) / 1000:.3f}" if appearance.name else ""
+    match = ""
+    if appearance.name and appearance.candidates:
+        match = f"{appearance.candidates[0].score:<5.2f}  {by_chance(appearance.confidence)}"
     times = f"{clock(appearance.start)}  {clock(appearance.end)}"
     source = plain(appearance.source) + f" (stream {appearance.stream})" * (appearance.stream > 1)
-    return f"{group}{times}  {name}  {confidence:10}  {source}"
+    return f"{group}{times}  {name}  {match:22}  {source}"
 
 
 def event(event: "Event") -> str:

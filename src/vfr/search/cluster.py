@@ -12,6 +12,7 @@ from vfr.media.sources import shown
 from vfr.media.workers import OnError, Progress, Sources, failures, listed
 from vfr.openset import FALSE_NAME_RATE, grouping
 from vfr.openset.calibration import Calibration
+from vfr.openset.company import overlapping
 from vfr.openset.decision import check_rate
 from vfr.openset.templates import Templates
 from vfr.search.scan import ScanJob, scan
@@ -69,7 +70,8 @@ def cluster(
     Returns
     -------
     list of Appearance
-        Each with its `group`. Groups are numbered from 1, by falling screen time.
+        Each with its `group`. Groups are numbered from 1, by falling screen time. A face that is
+        too poor to compare is alone in its group.
 
     Examples
     --------
@@ -147,7 +149,7 @@ def _together(appearances: list[Appearance]) -> Indices:
     pairs, first = [np.empty((0, 2), np.intp)], 0
     for _, members in groupby(appearances, lambda one: (one.source, one.stream)):
         spans = [(one.start, one.end) for one in members]
-        pairs.append(grouping.overlapping(spans) + first)
+        pairs.append(overlapping(spans) + first)
         first += len(spans)
     return np.concatenate(pairs)
 

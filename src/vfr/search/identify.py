@@ -14,7 +14,7 @@ from vfr.media.files import Source
 from vfr.media.sources import shown
 from vfr.media.workers import OnError, Progress, Sources, failures, listed
 from vfr.openset import FALSE_NAME_RATE
-from vfr.openset.decision import LEAST_VOUCHED_Z_SCORE, check_rate, least_z_score
+from vfr.openset.decision import check_rate
 from vfr.openset.templates import Templates
 from vfr.search.scan import ScanJob, scan
 from vfr.store.index import Checkpoint, IndexStore, Wanted
@@ -111,14 +111,13 @@ def identify(
 
 
 def _wanted(matcher: GalleryMatcher, names: set[str], rate: float) -> Wanted:
-    """A filter for an index: a video's tracklets that could get one of these names, or vouch for one."""
-    calibration, people = matcher.models.calibration, matcher.classifier.people
-    sought = people[[row for row, name in enumerate(matcher.names) if name in names]]
-    naming = least_z_score(rate, len(people))
+    """A filter for an index: a video's tracklets that could get one of these names."""
+    classifier = matcher.classifier
+    sought = np.array([row for row, name in enumerate(matcher.names) if name in names], np.intp)
+    least = classifier.strangers.lowest_threshold(rate)
 
     def wanted(templates: Templates) -> NDArray[np.bool_]:
-        z_scores = calibration.compare(calibration.centred(templates), sought).max(axis=1)
-        bound = min(LEAST_VOUCHED_Z_SCORE, naming) if z_scores.max() >= naming - 1e-3 else np.inf
-        return np.asarray(z_scores >= bound - 1e-3)
+        _, z_scores, _ = classifier.scores(classifier.calibration.centred(templates), sought)
+        return np.asarray(z_scores.max(axis=1) >= least)
 
     return wanted

@@ -23,7 +23,7 @@ from vfr.openset import FALSE_NAME_RATE
 from vfr.openset.decision import check_rate
 from vfr.threads import single_threaded_libraries
 from vfr.tracking.tracker import INTERVAL
-from vfr.types import Appearance, Detection, Event, Face, FaceSample, Tracklet
+from vfr.types import Appearance, Box, Detection, Event, Face, FaceSample, Tracklet
 
 _REREAD_GALLERY = 1.0  # seconds between checks for changes to the gallery
 
@@ -141,6 +141,7 @@ class Stream:
         self._builder = self._matcher.models.tracklet_builder(
             lambda tracklet: GalleryGuidedSampling(self._matcher, self._rate)(tracklet), live=True
         )
+        self._in_view: dict[Tracklet, Box] = {}
         self._time, self._step, self._epoch = -math.inf, 0.0, 0.0
 
     def _update(self, frame: Frame, given: Given | None = None) -> list[Face]:
@@ -159,24 +160,31 @@ class Stream:
         self._time, self._step = frame.time, frame.time - self._time if math.isfinite(self._time) else 0
         with single_threaded_libraries():
             self._leave(self._builder.update(frame, given))
-            seen = [(self._classify(tracklet), box) for tracklet, box in self._builder.in_view()]
+            self._in_view = dict(self._builder.in_view())
+            seen = zip(self._classify(list(self._in_view)), self._in_view.values(), strict=True)
         return [Face(one.track, box, one.status, one.name, one.confidence) for one, box in seen]
 
-    def _classify(self, tracklet: Tracklet) -> Appearance:
-        samples, before = self._decided.get(tracklet, (None, None))
-        if before and samples == tracklet.samples:
-            return before
-        (now,) = self._matcher.appearances(self._source, [tracklet], self._rate)
-        self._decided[tracklet] = list(tracklet.samples), now
-        if before and before.name and before.name != now.name:
-            self.events.append(Event("left", replace(before, end=now.end)))
-        if now.name and not (before and before.name == now.name):
-            self.events.append(Event("named", now))
-        return now
+    def _classify(self, tracklets: list[Tracklet]) -> list[Appearance]:
+        """The results for faces that are in view together. They are decided anew if any has a new sample."""
+        known = [self._decided.get(tracklet, (None, None)) for tracklet in tracklets]
+        if all(samples == tracklet.samples for tracklet, (samples, _) in zip(tracklets, known, strict=True)):
+            return [before for _, before in known if before]
+        everyone = range(len(tracklets))
+        together = [[other for other in everyone if other != row] for row in everyone]
+        results = self._matcher.appearances(self._source, tracklets, self._rate, together=together)
+        for tracklet, (_, before), now in zip(tracklets, known, results, strict=True):
+            self._decided[tracklet] = list(tracklet.samples), now
+            if before and before.name and before.name != now.name:
+                self.events.append(Event("left", replace(before, end=now.end)))
+            if now.name and not (before and before.name == now.name):
+                self.events.append(Event("named", now))
+        return results
 
     def _leave(self, tracklets: list[Tracklet]) -> None:
         for tracklet in tracklets:
-            appearance = self._classify(tracklet)
+            # A last sample is judged beside those who were in view with the face, as the earlier ones were.
+            company = [other for other in self._in_view if other is not tracklet and other in self._decided]
+            appearance = self._classify([tracklet, *company] if tracklet in self._in_view else [tracklet])[0]
             self.events.append(Event("left", replace(appearance, end=round(tracklet.end, 3))))
             del self._decided[tracklet]
 

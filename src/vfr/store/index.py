@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfr.errors import GalleryError, NotFoundError
+from vfr.openset.company import companions
 from vfr.openset.templates import Templates
 from vfr.store.database import Database, Format
 from vfr.store.rows import blob, matrix, plausible, qualities, read_spec, seconds, set_setting, setting
@@ -48,7 +49,7 @@ _BLOCK = 4096  # templates in one row
 _STREAM = 2**32  # see `_number`
 
 Wanted = Callable[[Templates], NDArray[np.bool_]]
-"""Given a video's uncentred templates, says which of its tracklets to load."""
+"""Given a video's uncentred templates, says which tracklets to load. Their companions are loaded too."""
 
 
 @dataclass(frozen=True)
@@ -253,7 +254,7 @@ def _templates(connection: sqlite3.Connection, video: int) -> Templates:
     blocks = connection.execute("SELECT count, rows FROM profiles WHERE video = ? ORDER BY first", [video])
     parts = [np.frombuffer(content, "<f4").reshape(count, -1) for count, content in blocks]
     rows = plausible(np.concatenate(parts)) if parts else np.empty((0, 2), np.float32)
-    return Templates(rows[:, 2:], rows[:, 0], rows[:, 1])
+    return Templates(rows[:, 2:], rows[:, 0], rows[:, 1], np.zeros(len(rows), np.float32))
 
 
 def _video(connection: sqlite3.Connection, key: Key, boxes: bool) -> int | None:
@@ -270,6 +271,10 @@ def _tracklets(connection: sqlite3.Connection, video: int, wanted: Wanted | None
         return [_tracklet(row) for row in connection.execute(f"{query} ORDER BY place", [video])]
     templates = _templates(connection, video)
     places = np.flatnonzero(wanted(templates)).tolist() if len(templates) else []
+    if places:
+        spans = connection.execute("SELECT start, end FROM traces WHERE video = ? ORDER BY place", [video])
+        together = companions([(seconds(start), seconds(end)) for start, end in spans])
+        places = sorted({*places, *(other for place in places for other in together[place])})
     return [_tracklet(connection.execute(f"{query} AND place = ?", [video, at]).fetchone()) for at in places]
 
 

@@ -12,7 +12,7 @@ from vfr.arrays import Pixels
 from vfr.detection.quality import estimated_quality
 from vfr.tracking import patches
 from vfr.tracking.tracker import FrameDetection, TrackUpdate
-from vfr.types import FaceSample, Tracklet
+from vfr.types import TOO_POOR, FaceSample, Tracklet
 
 SamplingPolicy = Callable[[Tracklet], float]
 """Called after each sample. Returns the seconds until this track should be sampled again, or infinity."""
@@ -21,8 +21,6 @@ PATIENCE = 0.35
 """Seconds for which a new face is watched, so that its best detection is sampled and not its first."""
 STALE = 1.0
 """Seconds after which a detection is too old to stand for the face, however good it is."""
-HOPELESS = 0.125
-"""A face of a lower quality is not worth a second sample."""
 
 # Samples of a lower quality cannot show that two faces differ, so their checks come four times as late.
 _PROVES_NOTHING = 0.3
@@ -43,7 +41,7 @@ def thorough(tracklet: Tracklet) -> float:
     A few samples give nearly all the evidence that a track has.
     """
     taken = len(tracklet.samples)
-    return 0.2 * taken if taken < 6 and tracklet.best.quality >= HOPELESS else inf
+    return 0.2 * taken if taken < 6 and tracklet.best.quality >= TOO_POOR else inf
 
 
 @dataclass(kw_only=True)

@@ -42,7 +42,8 @@ class TrackletBuilder:
     """Turns frames into tracklets, each with a few samples of one person's face.
 
     It runs a `Tracker`, and samples each track when its `SamplingState` says so. Every new sample is compared
-    with the track's earlier ones. If it shows someone else, the tracklet ends and another begins.
+    with the track's earlier ones. If it shows someone else, the tracklet ends and another begins. A tracklet
+    that shows only an animal is dropped.
 
     Parameters
     ----------
@@ -111,7 +112,11 @@ class TrackletBuilder:
 
     def in_view(self) -> list[tuple[Tracklet, Box]]:
         """The open tracklets whose faces are in the latest frame, each with its box."""
-        return [(state.tracklet, state.latest[1].box) for state in self._states.values() if state.seen]
+        return [
+            (state.tracklet, state.latest[1].box)
+            for state in self._states.values()
+            if state.seen and self._is_human(state.tracklet)
+        ]
 
     def _take(self, updates: list[TrackUpdate]) -> list[Tracklet]:
         """Sample or close each updated track, and return the tracklets that have ended."""
@@ -122,7 +127,12 @@ class TrackletBuilder:
             elif state.seen and state.due(0 if self._live else PATIENCE):
                 self._sample(state)
         done, self._done = self._done, []
-        return done
+        return list(filter(self._is_human, done))
+
+    def _is_human(self, tracklet: Tracklet) -> bool:
+        """Whether half its samples seem human. Live, one is enough: a face once shown must also leave."""
+        human = sum(sample.human for sample in tracklet.samples)
+        return human > 0 if self._live else 2 * human >= len(tracklet.samples)
 
     def _absorb(self, update: TrackUpdate) -> SamplingState:
         """Add an update to its track's state, which is made if the track is new."""
@@ -195,7 +205,8 @@ class TrackletBuilder:
         z_scores = self._z_scores(sample, earlier)
         quality = np.array([one.quality for one in earlier], np.float32).clip(max=sample.quality)
         if state.doubt:
-            return None if (z_scores >= np.interp(quality, *_REJOIN)).any() else state.doubt
+            # The best pair sets the bound, or one poor sample could overrule the good ones.
+            return None if z_scores.max() >= np.interp(quality.max(), *_REJOIN) else state.doubt
         if self._encoder.has_embeddings and state.drift and (z_scores < np.interp(quality, *_SPLIT)).any():
             time = min(state.turning_point(), sample.time)
             return time, time
