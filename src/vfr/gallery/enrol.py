@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 from itertools import compress, islice
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def digest(source: str) -> str:
         return ""
     with Path(source).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _twin_threshold(exemplars: int) -> float:
+    """The z-score of a double among so many exemplars. Callers round that up, so that few are worked out."""
+    return Strangers(exemplars).threshold(_TWIN_BY_CHANCE)
 
 
 class Enroller:
@@ -177,7 +184,7 @@ class Enroller:
             seen = list(self._seen)
 
         person, calibration = self.models.pooler.templates([samples]), self.models.calibration
-        bound = Strangers(sum(len(ids) for ids, _ in seen)).threshold(_TWIN_BY_CHANCE)
+        bound = _twin_threshold(1 << sum(len(ids) for ids, _ in seen).bit_length())
         twins: dict[str | None, None] = {}
         for ids, signatures in seen:
             # The person's signature is centred, so this ranks the rest without centring them all.

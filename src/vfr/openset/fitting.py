@@ -23,7 +23,7 @@ _MIXTURES, _ITERATIONS = (
 # Each centre is drawn towards the origin as if by this many more people, so none can be one person's face.
 _PEOPLE_AT_ORIGIN = 3
 _BROADENING = 1.4  # of the Gaussians' variance; with less, the centres follow noise
-_FEWEST_UNRECOGNISABLE, _MOST_GOOD_FACES_LOST = 10, 0.005
+_FEWEST_UNRECOGNISABLE, _MOST_GOOD_FACES_LOST = 5, 0.005
 _PAIRS, _BLOCK = 1_200_000, 20_000
 _TAIL = 0.003  # the share of the pairs to which the spread is fitted; it is widened for few people
 _SAME_PERSON = 5.5  # standard deviations between two people's clean faces, from which they are taken for one

@@ -117,7 +117,11 @@ def _wanted(matcher: GalleryMatcher, names: set[str], rate: float) -> Wanted:
     least = classifier.strangers.lowest_threshold(rate)
 
     def wanted(templates: Templates) -> NDArray[np.bool_]:
-        _, z_scores, _ = classifier.scores(classifier.calibration.centred(templates), sought)
-        return np.asarray(z_scores.max(axis=1) >= least)
+        centred = classifier.calibration.centred(templates)
+        _, z_scores, _ = classifier.scores(centred, sought)
+        likely: NDArray[np.bool_] = z_scores.max(axis=1) >= least
+        # The ranking and companions can only withhold a name. The margin is for rounding.
+        likely[likely] = [one.chance <= 1.01 * rate for one in classifier.decisions(centred[likely], rate)]
+        return likely
 
     return wanted
