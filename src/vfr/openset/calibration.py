@@ -78,12 +78,21 @@ class Calibration:
             return Calibration.from_arrays(np.load(file))
 
     @classmethod
+    def of_axes(cls, axes: Floats) -> "Calibration":
+        """A calibration that projects out these axes, and whose other parts have no effect."""
+        count, size = axes.shape
+        shapes = count, TERMS, TERMS, (1, size), 1, 1, size
+        return cls(axes, *(np.zeros(shape, np.float32) for shape in shapes))
+
+    @classmethod
     def from_arrays(cls, arrays: Mapping[str, ArrayLike]) -> "Calibration":
         """The inverse of `arrays`. The arrays come from a file, so implausible ones raise `ValueError`."""
         parts = {key: np.asarray(array, np.float32) for key, array in arrays.items()}
         count, size = parts["axes"].shape
-        if len(parts) == 3:
-            parts = _migrated(parts)
+        if parts.keys() == {"axes", "mean", "log_spread"}:
+            # As vfr 0.1 stored it in a gallery: without the last term, and without the other parts.
+            longer = {key: np.pad(parts[key], (0, 1)) for key in ("mean", "log_spread")}
+            parts = cls.of_axes(parts["axes"]).arrays() | longer
         centres = parts["log_shares"].size
         shapes = (count, size), (count,), (TERMS,), (TERMS,), (centres, size), (centres,), (1,), (size,)
         values = [parts[field.name] for field in fields(cls)]
@@ -129,11 +138,3 @@ class Calibration:
     def compare_rows(self, a: Templates, b: Templates) -> Floats:
         """The z-score of each centred template in `a` against the one in the same row of `b`."""
         return self.z_score(np.einsum("ij,ij->i", a.signatures, b.signatures), a, b)
-
-
-def _migrated(parts: dict[str, Floats]) -> dict[str, Floats]:
-    """A calibration that vfr 0.1 stored in a gallery, with the parts that it lacks set to have no effect."""
-    count, size = parts["axes"].shape
-    blank = {"kept": count, "centres": (1, size), "log_shares": 1, "precision": 1, "collapse": size}
-    longer = {key: np.pad(parts[key], (0, 1)) for key in ("mean", "log_spread")}
-    return parts | longer | {key: np.zeros(shape, np.float32) for key, shape in blank.items()}

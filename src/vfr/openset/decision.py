@@ -118,12 +118,11 @@ class OpenSetClassifier:
                 theirs = self._companion_scores(tracks[others[:COHORT]], own.people[0])
                 chance = max(chance, self._chance(own, theirs))
                 named = chance <= rate and not any(_has_better_claim(matches[other], own) for other in others)
+            far = not len(own.people) or (self.rules_out and chance > max(NEAR_MISS, rate))
             status: Status = "unclear"
             if named and (rank is None or self._agrees(rank, row, own)):
                 status = "named"
-            elif (
-                quality >= POOR and chance > max(NEAR_MISS, rate) and (self.rules_out or not len(own.people))
-            ):
+            elif far and quality >= POOR:
                 status = "unknown"
             decisions.append(Decision(status, chance, own.people[:CANDIDATES], own.similarity[:CANDIDATES]))
         return decisions
@@ -138,13 +137,9 @@ class OpenSetClassifier:
         z_score, rows = overall.copy(), np.flatnonzero(np.isin(self.source_of, people))
         if len(rows):
             owners, firsts, counts = np.unique(self.source_of[rows], return_index=True, return_counts=True)
-            columns, each = (
-                np.searchsorted(people, owners),
-                tracks.signatures @ self.sources.signatures[rows].T,
-            )
-            best = np.maximum.reduceat(
-                self.calibration.z_score(each, tracks[:, None], self.sources[rows]), firsts, 1
-            )
+            columns, sources = np.searchsorted(people, owners), self.sources[rows]
+            each = tracks.signatures @ sources.signatures.T
+            best = np.maximum.reduceat(self.calibration.z_score(each, tracks[:, None], sources), firsts, 1)
             # Each source is another try for a stranger. Near the threshold, this much makes up for them.
             z_score[:, columns] = np.maximum(overall[:, columns], best - np.log(counts / 2) / ALIKE)
             similarity[:, columns] = np.maximum(similarity[:, columns], np.maximum.reduceat(each, firsts, 1))

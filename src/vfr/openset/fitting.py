@@ -39,9 +39,7 @@ def fit(signatures: Floats, quality: Floats, people: Indices, conditions: Indice
     samples = Templates.pool(signatures, quality, np.arange(len(people)))
     axes, kept = _nuisance_axes(signatures[usable], people[usable])
     # It takes shape step by step, since each part is fitted to the templates that the earlier ones give.
-    terms = np.zeros(TERMS)
-    calibration = Calibration.from_arrays({"axes": axes, "mean": terms[1:], "log_spread": terms[1:]})
-    calibration = replace(calibration, kept=kept)
+    calibration = replace(Calibration.of_axes(axes), kept=kept)
     centred = calibration.centred(samples).signatures
     calibration = replace(calibration, **_mixture(centred, people, rng))
     if np.count_nonzero(~usable) >= _FEWEST_UNRECOGNISABLE:
