@@ -243,7 +243,7 @@ class Page:
         )
 
     def kinds(self):
-        """False names for each kind of person and picture"""
+        """False names by kind of picture"""
         yield prose("""
             `neural` at the default rate of 1%, through `Gallery` and `identify`, as
             `benchmarks/strangers.py` runs them. *False* is the share of strangers' files that get a name,
@@ -271,23 +271,8 @@ class Page:
             ],
         )
 
-        yield "### Populations"
-        yield prose("""
-            False names among the last 200 photos of a group, with its first photos enrolled. Some people
-            recur in the set, and a name for one of them counts as false here. The set does not say who they
-            are, so it gives no right names.
-        """)
-        sizes, groups = [f"{size} enrolled" for size in strangers.SIZES], strangers.populations()
-        groups["mean"] = {size: sum(own[size] for own in groups.values()) for size in strangers.SIZES}
-        yield table(
-            ["Group", *sizes],
-            (
-                [group.replace("_", " ").capitalize(), *map(share, own.values())]
-                for group, own in groups.items()
-            ),
-        )
-
         yield "### One thing shared by all"
+        sizes = [f"{size} enrolled" for size in strangers.SIZES]
         yield prose("""
             The gallery and the strangers are the crowd's photos, all altered in one way. Each figure is
             over five galleries, enrolled with `force`: 1,000 strangers' photos, and the second photos of
@@ -310,6 +295,25 @@ class Page:
         yield "Of the files that were named with one source a person, those that lose their name."
         yield table(
             ["Added", "Lost"], ([added, counted(count)] for added, count in strangers.more_sources().items())
+        )
+
+    def populations(self):
+        """False names by population"""
+        yield prose("""
+            As above: false names among the last 200 photos of a group, with its first photos enrolled. In the
+            last column, two of the group are enrolled among 18 people of the crowd. Some people recur in the
+            set, and a name for one of them counts as false here. The set does not say who they are, so it
+            gives no right names.
+        """)
+        groups = strangers.populations()
+        galleries = list(next(iter(groups.values())))
+        groups["mean"] = {key: sum(own[key] for own in groups.values()) for key in galleries}
+        yield table(
+            ["Group", *galleries],
+            (
+                [group.replace("_", " ").capitalize(), *map(share, own.values())]
+                for group, own in groups.items()
+            ),
         )
 
     def rates(self):
@@ -503,7 +507,18 @@ class Page:
         yield by_method("Degradation", grouped(evaluation.experiment("degradations"), "degradation"))
 
 
-SECTIONS = ("naming", "company", "kinds", "rates", "rooms", "ranking", "exemplars", "graphs", "questions")
+SECTIONS = (
+    "naming",
+    "company",
+    "kinds",
+    "populations",
+    "rates",
+    "rooms",
+    "ranking",
+    "exemplars",
+    "graphs",
+    "questions",
+)
 
 
 def open_cells(*parts):

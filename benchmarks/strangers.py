@@ -106,13 +106,14 @@ def more_sources():
 
 def populations():
     """In each group, the first photos are enrolled and the last 200 are strangers."""
-    return {
-        group: {
-            size: named(gallery_of({file.stem: file for file in photos[:size]}), photos[-200:])
-            for size in SIZES
+    others, results = [own[0] for own in files_by_person("crowd").values()][1::2][:18], {}
+    for group, photos in files_by_person("populations").items():
+        galleries = {f"{size} enrolled": photos[:size] for size in SIZES} | {"2 of 20": photos[:2] + others}
+        results[group] = {
+            title: named(gallery_of({file.stem: file for file in enrolled}), photos[-200:])
+            for title, enrolled in galleries.items()
         }
-        for group, photos in files_by_person("populations").items()
-    }
+    return results
 
 
 def altered(people, condition, folder):
