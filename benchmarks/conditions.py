@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from vfr.gallery import degradations
-from vfr.gallery.degradations import as_pixels, compressed, face_coordinates, painted
+from vfr.gallery.degradations import as_pixels, face_coordinates, painted
+from vfr.media.jpeg import compressed
 
 
 def plain(picture, face, rng):

@@ -51,16 +51,21 @@ def timeline(method):
     return scores
 
 
+def names_in(gallery, files):
+    """The names that each file gets, on any of its faces."""
+    names = {str(file): set() for file in files}
+    for one in vfr.identify(gallery, files) if len(gallery) else ():
+        names[one.source] |= {one.name} - {None}
+    return list(names.values())
+
+
 def named_clips(gallery, videos):
     """Count the clips with the right name, and those with a wrong name on any face, even a bystander's."""
-    names = {str(video): set() for video in videos}
-    for appearance in vfr.identify(gallery, videos):
-        names[appearance.source] |= {appearance.name} - {None}
-    people = set(gallery)
+    names, people = dict(zip(videos, names_in(gallery, videos), strict=True)), set(gallery)
     return {
-        "right": sum(video.parent.name in names[str(video)] for video in videos),
+        "right": sum(video.parent.name in names[video] for video in videos),
         "of enrolled": sum(video.parent.name in people for video in videos),
-        "wrong": sum(bool(names[str(video)] - {video.parent.name}) for video in videos),
+        "wrong": sum(bool(names[video] - {video.parent.name}) for video in videos),
         "of all": len(videos),
     }
 

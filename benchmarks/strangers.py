@@ -17,7 +17,7 @@ from PIL import Image
 
 import conditions
 import vfr
-from protocols import DATA, pairwise
+from protocols import DATA, names_in, pairwise
 from vfr.detection.confirm import find_faces
 from vfr.gallery.registry import make_detector
 from vfr.media.frame import Frame
@@ -33,14 +33,6 @@ def gallery_of(people, **options):
     gallery = vfr.Gallery()
     gallery.enroll_people(people, on_error=lambda error: None, **options)
     return gallery
-
-
-def names_in(gallery, files):
-    """The names that each file gets, on any of its faces."""
-    names = {str(file): set() for file in files}
-    for one in vfr.identify(gallery, files) if len(gallery) else ():
-        names[one.source] |= {one.name} - {None}
-    return list(names.values())
 
 
 def named(gallery, files):

@@ -11,6 +11,7 @@ from vfr.arrays import Floats, Pixels
 from vfr.detection.geometry import side, square
 from vfr.errors import GalleryError
 from vfr.media.frame import Frame
+from vfr.media.jpeg import to_jpeg
 from vfr.types import CROP_SIZE, LANDMARKS, Box, Detection, FaceSample
 
 _MARGIN = 1.8  # the side of a crop, in face sizes
@@ -72,8 +73,7 @@ class FaceCrop:
         return square((0, 0, width, height), 1 / _MARGIN)
 
     def jpeg(self) -> bytes:
-        settings = [cv2.IMWRITE_JPEG_QUALITY, 92]
-        return cv2.imencode(".jpg", cv2.cvtColor(self.picture, cv2.COLOR_RGB2BGR), settings)[1].tobytes()
+        return to_jpeg(self.picture, 92).tobytes()
 
     def aligned(self) -> Pixels:
         """The 112 x 112 input of every method: rotated and scaled to put the landmarks at `LANDMARKS`."""

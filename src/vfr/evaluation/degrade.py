@@ -8,6 +8,7 @@ import numpy as np
 
 from vfr.arrays import Pixels
 from vfr.errors import UsageError
+from vfr.media.jpeg import compressed
 
 LEVELS = {"size": (32, 16, 10), "blur": (2, 4, 6), "noise": (10, 25, 50), "jpeg": (20, 8, 3)}
 """Each kind of degradation, and its levels in the `degradations` experiment, mildest first."""
@@ -55,12 +56,4 @@ class Degradation:
             # Seeded by the crop, so that the noise does not depend on the order of the work.
             noise = np.random.default_rng(zlib.crc32(crop.tobytes())).normal(0, self.level, crop.shape)
             return np.asarray(np.rint(crop + noise).clip(0, 255), np.uint8)
-        return from_jpeg(to_jpeg(crop, self.level))
-
-
-def to_jpeg(crop: Pixels, quality: int) -> Pixels:
-    return np.asarray(cv2.imencode(".jpg", crop[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]).ravel()
-
-
-def from_jpeg(jpeg: Pixels) -> Pixels:
-    return np.ascontiguousarray(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[..., ::-1])
+        return compressed(crop, self.level)

@@ -16,7 +16,7 @@ from vfr.detection.quality import quality
 from vfr.errors import MediaError
 from vfr.evaluation.cache import Cache
 from vfr.evaluation.datasets import Dataset, Item
-from vfr.evaluation.degrade import Degradation, from_jpeg, to_jpeg
+from vfr.evaluation.degrade import Degradation
 from vfr.evaluation.frame_folders import FolderPool
 from vfr.evaluation.main_face import main_faces, main_samples
 from vfr.exemplar.selection import thin
@@ -24,6 +24,7 @@ from vfr.gallery.models import Models, choose_models
 from vfr.gallery.registry import METHODS
 from vfr.graph.method import FACE_REGION
 from vfr.media.files import Source
+from vfr.media.jpeg import from_jpeg, to_jpeg
 from vfr.media.workers import OnError, Progress, WorkerPool
 from vfr.store.arrays import Arrays
 from vfr.types import CROP_SIZE, FaceSample

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from vfr.arrays import Pixels
 from vfr.detection.alignment import FaceCrop, landmark_error
 from vfr.detection.base import Detector
 from vfr.detection.geometry import side
@@ -43,7 +44,7 @@ class FaceEncoder:
             vector, clarity = self.embedder.rated(aligned[:, :: -1 if mirrored else 1])
         else:
             vector, clarity = self.method.describe(aligned[None])[0], 1
-        human = certain or clarity >= _DOUBTFUL_CLARITY or self._may_be_human(frame, face, crop)
+        human = certain or clarity >= _DOUBTFUL_CLARITY or self._may_be_human(frame, face, crop, aligned)
         rating = min(quality(frame, face, aligned), clarity) if human else LEAST_QUALITY
         return FaceSample(frame.time, rating, vector, crop.jpeg(), crop.landmarks, human)
 
@@ -54,7 +55,7 @@ class FaceEncoder:
             crop = FaceCrop(crop.picture, face.landmarks)
         return replace(sample, vector=self.method.describe(crop.aligned()[None])[0], landmarks=crop.landmarks)
 
-    def _may_be_human(self, frame: Frame, face: Detection, crop: FaceCrop) -> bool:
+    def _may_be_human(self, frame: Frame, face: Detection, crop: FaceCrop, aligned: Pixels) -> bool:
         """Whether a face of which the embedder makes little may still be a person's, and not an animal's.
 
         It may if the detector is sure of it, or if it is small, turned, partly hidden or upside down.
@@ -63,7 +64,7 @@ class FaceEncoder:
             return True
         if side(face.box) < _LARGE or landmark_error(face.landmarks) > _FRONTAL:
             return True
-        if visibility(frame, face, crop.aligned()) < 1:
+        if visibility(frame, face, aligned) < 1:
             return True
         upright = self.detector.near(Frame.from_array(crop.picture[::-1, ::-1]), crop.box, exact=True)
         return upright is not None and upright.score >= _DOUBTFUL_SCORE

@@ -52,7 +52,7 @@ def _from_source(models: Models, exemplar: Exemplar) -> FaceSample | None:
         if frame and (
             samples := [models.encoder.sample(frame, face) for _, face in find_faces(models.detector, frame)]
         ):
-            signatures = models.pooler.templates([[one] for one in (stored, *samples)]).signatures
+            signatures = models.pooler.each([stored, *samples]).signatures
             similarity = signatures[1:] @ signatures[0]
             if similarity.max() >= SAME_FOOTAGE:
                 return samples[int(similarity.argmax())]

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from vfr.arrays import Doubles, Pixels
 from vfr.detection.alignment import alignment
 from vfr.detection.geometry import side
+from vfr.media.jpeg import compressed
 from vfr.types import LANDMARKS, Detection
 
 Degradation = Callable[[Pixels, Detection, Generator], Pixels]
@@ -36,11 +37,6 @@ def painted(picture: Pixels, where: NDArray[np.bool_], colour: ArrayLike, opacit
 
 def as_pixels(levels: ArrayLike) -> Pixels:
     return np.asarray(np.clip(levels, 0, 255), np.uint8)
-
-
-def compressed(picture: Pixels, quality: int) -> Pixels:
-    jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)[..., ::-1]
 
 
 def small(picture: Pixels, face: Detection, rng: Generator) -> Pixels:

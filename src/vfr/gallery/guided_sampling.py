@@ -30,7 +30,7 @@ class GalleryGuidedSampling:
             return inf
         models, rate, taken = self.matcher.models, self.false_name_rate, len(tracklet.samples)
         (decision,) = self.matcher.classifier.decisions(models.pooler.templates([tracklet.samples]), rate)
-        excess = decision.chance / (rate)
+        excess = decision.chance / rate
         wanted = next((count for bound, count in _SAMPLES if excess < bound), 1)
         if excess >= _CLEAR and not models.method.has_embeddings:
             # To these methods a sample costs little, and one alone says little.

@@ -16,10 +16,8 @@ CLEAN, UNRECOGNISABLE = 0, -1
 
 # The people that it takes to estimate one axis, and one centre of a mixture.
 _PEOPLE_AN_AXIS, _PEOPLE_A_CENTRE, _MOST_CENTRES = 15, 45, 24
-_MIXTURES, _ITERATIONS = (
-    3,
-    40,
-)  # Mixtures from several random starts are pooled, since each finds other clusters.
+# Mixtures from several random starts are pooled, since each finds other clusters.
+_MIXTURES, _ITERATIONS = 3, 40
 # Each centre is drawn towards the origin as if by this many more people, so none can be one person's face.
 _PEOPLE_AT_ORIGIN = 3
 _BROADENING = 1.4  # of the Gaussians' variance; with less, the centres follow noise

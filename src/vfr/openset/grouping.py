@@ -6,7 +6,7 @@ import numpy as np
 
 from vfr.arrays import Doubles, Floats, Indices, unit
 from vfr.openset.calibration import Calibration
-from vfr.openset.strangers import COHORT, OVERWHELMING, Strangers, offset_within
+from vfr.openset.strangers import OVERWHELMING, Strangers, offset_within
 from vfr.openset.templates import Templates
 from vfr.types import TOO_POOR
 
@@ -65,7 +65,7 @@ class _Groups:
         # Groups that share one of these bits never join.
         self._known = _NAMED * (known >= 0) | _SETTLED * (settled >= 0)
         self._weights, self._sums = faces.quality.copy(), faces.signatures * faces.quality[:, None]
-        self._pooled = faces[np.arange(len(faces))]
+        self._pooled = faces[np.arange(len(faces))]  # a copy, since joins change it
         self._usable = (faces.quality >= TOO_POOR) | (self._known > 0)
         self._apart = apart[self._usable[apart].all(axis=1)]
         # Each group's z-score with its nearest neighbour; infinite until that has been sought.
@@ -136,8 +136,7 @@ class _Groups:
         for pair in np.column_stack([queries, nearest]):
             own, theirs = self._calibration.compare(self._pooled[pair], everyone)
             cohort = own[(theirs < _MAYBE_THE_SAME) & (alive != pair[0])]
-            highest = np.partition(cohort, -COHORT)[-COHORT:] if len(cohort) > COHORT else cohort
-            thresholds.append(strangers.threshold(rate, strangers.posterior(highest, len(cohort))))
+            thresholds.append(strangers.threshold(rate, strangers.posterior(cohort, len(cohort))))
         return np.array(thresholds)
 
     def _cannot_link(self) -> _Links:

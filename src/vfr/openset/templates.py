@@ -38,7 +38,7 @@ class Templates:
         totals = np.add.reduceat(weights, firsts)
         pooled = np.add.reduceat(signatures * weights[:, None], firsts) / totals[:, None]
         mean_quality = np.add.reduceat(quality * weights, firsts) / totals
-        return cls(pooled.astype(np.float32), mean_quality.astype(np.float32), count, np.zeros_like(count))
+        return cls(np.asarray(pooled, "f4"), np.asarray(mean_quality, "f4"), count, np.zeros_like(count))
 
     @classmethod
     def join(cls, parts: Sequence["Templates"]) -> "Templates":
