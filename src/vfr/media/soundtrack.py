@@ -59,24 +59,30 @@ def soundtracks(
                 track.target.metadata["language"] = language
         yield (
             carried
-            for packet in _timed_packets(container, list(tracks), start, end)
-            for carried in tracks[packet.stream.index].carry(packet)
+            for index, packet in _timed_packets(container, list(tracks), start, end)
+            for carried in tracks[index].carry(packet)
         )
 
 
-def _timed_packets(container: InputContainer, streams: list[int], start: float, end: float) -> Packets:
-    """The streams' packets around `start` to `end`, in player time. An empty one ends each stream."""
+def _timed_packets(
+    container: InputContainer, streams: list[int], start: float, end: float
+) -> Iterator[tuple[int, "av.Packet[Any]"]]:
+    """Each packet around `start` to `end`, in player time, after its stream's index.
+
+    An empty packet ends each stream.
+    """
     clocks = {index: Clock(container, container.streams[index], _PACKET_SECONDS) for index in streams}
     for stream in container.streams:
         if stream.index not in clocks:
             stream.discard = Discard.all  # The demuxer then skips the picture, which is most of a file.
     for packet in container.demux(*streams) if streams else ():
         # Not `packet.stream_index`, which is 0 for every empty packet.
+        assert packet.stream is not None
         clock = clocks[packet.stream.index]
         clock.restamp(packet)
         # No packet lasts a second, so the one that `start` falls in is kept.
         if not packet.size or packet.pts is None or start - 1 <= packet.pts * clock.tick < end:
-            yield packet
+            yield packet.stream.index, packet
 
 
 def _can_copy(source: str, index: int, muxer: str, start: float, end: float) -> bool:
@@ -88,7 +94,7 @@ def _can_copy(source: str, index: int, muxer: str, start: float, end: float) -> 
     try:
         with open_file(source) as container, av.open(f"file:{os.devnull}", "w", format=muxer) as nowhere:
             copy, due = _Copy(container.streams[index], nowhere, start), math.nan
-            for packet in _timed_packets(container, [index], start, end):
+            for _, packet in _timed_packets(container, [index], start, end):
                 if packet.size:
                     if packet.pts is None or abs(packet.pts - due) * packet.time_base > _SLACK:
                         return False
