@@ -144,3 +144,10 @@ def test_too_many_pages_are_refused(tmp_path):
     page.save(tmp_path / "a.tif", save_all=True, append_images=[page] * 200)
     with pytest.raises(MediaError, match="over the limit of 200 pages"):
         read_photo(tmp_path / "a.tif")
+
+
+def test_the_200_megapixels_of_a_phone_are_read(tmp_path):
+    Image.new("L", (16320, 12240), 90).save(tmp_path / "a.jpg")
+    limit, frame = Image.MAX_IMAGE_PIXELS, read_photo(tmp_path / "a.jpg")
+    assert (frame.width, frame.height, frame.grey(None, (1, 1)).item()) == (16320, 12240, 90)
+    assert limit == Image.MAX_IMAGE_PIXELS

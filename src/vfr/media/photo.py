@@ -33,7 +33,7 @@ _EXIF_ORIENTATIONS = {
 }
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF page's NewSubfileType
 _STRIP_PIXELS = 100_000  # converted at a time; few enough to stay in the CPU's cache
-_WARNINGS_LOCK = threading.Lock()  # warning filters belong to the whole process
+_WARNINGS_LOCK = threading.Lock()  # warning filters, and Pillow's limit, belong to the whole process
 
 
 class Photo(Reader):
@@ -145,6 +145,13 @@ def _is_preview(page: TiffImageFile) -> bool:
     return bool(page.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK)
 
 
+class _MappedFile(mmap.mmap):
+    """A memory map that says, as a `BytesIO` does, that it has no descriptor. Pillow asks for one."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+
 def _behind_preview(image: Image.Image, name: str) -> Image.Image | None:
     """The whole picture of a TIFF that puts a preview first, as DNG does, if Pillow can decode it."""
     if not (isinstance(image, TiffImageFile) and _is_preview(image)):
@@ -154,7 +161,7 @@ def _behind_preview(image: Image.Image, name: str) -> Image.Image | None:
         # Pillow's own reader of SubIFDs decodes them all, in any format, before their size can be checked.
         # So Pillow gets a copy-on-write view of the file, whose header is patched to point at this one.
         with Path(name).open("rb") as file:
-            view: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            view: Any = _MappedFile(file.fileno(), 0, access=mmap.ACCESS_COPY)
         view[4:8] = offset.to_bytes(4, "little" if view[:2] == b"II" else "big")
         with suppress(UnidentifiedImageError):
             if isinstance(picture := _open(view, name), TiffImageFile) and not _is_preview(picture):
@@ -197,8 +204,19 @@ def _open(file: BinaryIO, name: str) -> Image.Image:
         heic: Image.Image = HeifImageFile(file)  # type: ignore[no-untyped-call]
         return heic
     with _quietly():
-        # `Image.open` would refuse the 200 megapixels of some phones.
-        return JpegImagePlugin.JpegImageFile(file) if found == "JPEG" else Image.open(file, formats=[found])
+        return _open_jpeg(file) if found == "JPEG" else Image.open(file, formats=[found])
+
+
+def _open_jpeg(file: BinaryIO) -> Image.Image:
+    """Read a JPEG's header without Pillow's size limit, which would refuse the 200 megapixels of some phones.
+
+    `to_frame` applies vfr's own before it decodes anything.
+    """
+    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        return JpegImagePlugin.JpegImageFile(file)
+    finally:
+        Image.MAX_IMAGE_PIXELS = limit
 
 
 def to_frame(image: Image.Image, name: str, turned: Orientation = UPRIGHT) -> Frame:
