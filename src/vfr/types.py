@@ -12,6 +12,7 @@ from vfr.arrays import Floats, Indices
 Box = tuple[float, float, float, float]
 """`(x0, y0, x1, y1)`, in pixels of the picture as a player shows it."""
 Status = Literal["named", "unknown", "unclear"]
+Certainty = Literal["doubtful", "likely", "plain"]
 
 CROP_SIZE = 112
 LANDMARKS = np.array(
@@ -36,6 +37,8 @@ class Detection:
     box: Box
     landmarks: Floats
     score: float
+    roll: float = 0
+    """About how far the face is turned clockwise, in radians. Its box is never turned."""
 
     @classmethod
     def from_box(cls, box: Box, score: float) -> "Detection":
@@ -84,6 +87,8 @@ class FaceSample:
     """In the crop's pixels."""
     human: bool = True
     """False for what seems to be an animal's face, or a toy's. Files do not store this."""
+    certainty: Certainty = "likely"
+    """To both networks it may be `doubtful` as a face, like a hand, or `plain`. Files do not store this."""
 
 
 @dataclass(eq=False)
@@ -98,6 +103,8 @@ class Tracklet:
     prominence: float = 0
     """How large and central the face is, on average."""
     stream: int = 1
+    still: bool = False
+    """Whether it is a picture of a face within a video, such as a poster."""
 
     @property
     def best(self) -> FaceSample:
@@ -227,6 +234,9 @@ class Appearance:
         Its best sample and the models that made it, by which a gallery can enrol it.
     stream : int
         Which of the file's picture streams, or pages, it is in. 1 is the one that a player shows.
+    still : bool
+        Whether the face is a picture within a video, such as a poster or an inset photo, and no moving
+        person. Reports leave it out of screen time.
 
     Examples
     --------
@@ -249,6 +259,7 @@ class Appearance:
     best: FaceSample | None = field(default=None, repr=False, compare=False)
     spec: ModelSpec | None = field(default=None, repr=False, compare=False)
     stream: int = 1
+    still: bool = False
 
     @property
     def thumbnail(self) -> bytes:
@@ -275,6 +286,8 @@ class Appearance:
         }
         if self.stream > 1:
             fields["stream"] = self.stream
+        if self.still:
+            fields["still"] = True
         if self.group is not None:
             fields["group"] = self.group
         if self.boxes:

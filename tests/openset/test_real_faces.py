@@ -1,7 +1,6 @@
 """Strangers, poor faces and company, on real photos and through the public interface."""
 
 import json
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -39,17 +38,16 @@ def test_strangers_in_the_same_sunglasses_get_no_name(data):
     assert named(gallery, folder / "strangers") <= 4
 
 
-def test_upside_down_strangers_are_unclear_and_form_no_group(data, tmp_path):
+def test_upside_down_strangers_are_turned_back_and_told_apart(data, tmp_path):
     for number, person in enumerate(sorted((data / "crowd").iterdir())[1:200:2]):
         Image.open(min(person.iterdir())).rotate(180).save(tmp_path / f"{number}.png")
     photos = sorted(tmp_path.iterdir())
-    assert len(gallery_of(photos[:40])) <= 3
-    gallery = gallery_of(photos[:40], force=True)
-    assert len(gallery) >= 15
+    gallery = gallery_of(photos[:40])
+    assert len(gallery) >= 36
     found = vfr.cluster(photos[40:], gallery)
-    assert Counter(one.status for one in found)["unclear"] >= 0.9 * len(found) >= 20
-    assert len({one.group for one in found}) == len(found)
-    assert not any(one.name for one in found)
+    assert len({one.source for one in found}) >= 58
+    assert len({one.group for one in found}) >= len(found) - 1
+    assert sum(one.status == "named" for one in found) <= 1
 
 
 def test_a_collage_shows_one_person_three_times(data):
@@ -70,7 +68,7 @@ def test_a_result_does_not_depend_on_the_other_files_or_their_order(data):
 
 
 def test_a_near_black_face_is_enrolled_only_by_force(both, tmp_path):
-    dark = write_photo(tmp_path / "dark.png", (portrait(HOPPER) * 0.05).astype(np.uint8))
+    dark = write_photo(tmp_path / "dark.png", (portrait(HOPPER) * 0.012).astype(np.uint8))
     assert [one.status for one in vfr.identify(both, dark)] == ["unclear"]
     for enrol in (
         lambda **force: vfr.Gallery().enroll("a", dark, **force),

@@ -6,7 +6,9 @@ from pathlib import Path
 import av
 import pytest
 
+import footage
 import protocols
+import strangers
 import vfr
 from support.video import write_video
 
@@ -87,3 +89,37 @@ def test_people_in_one_room_are_grouped_apart_and_a_lone_one_lends_no_name(data,
         gallery.enroll("one", min(folder.iterdir()))
         named = vfr.identify(gallery, data / "signers", index=tmp_path / "index", only="one")
         assert {one.source for one in named} == set(map(str, folder.iterdir()))
+
+
+def test_footage_has_its_boxes_and_no_ghost(data):
+    counts = footage.boxes({"vfr": footage.by_vfr})["vfr"]
+    assert (counts["found"][0] >= 99, counts["ghosts"][0]) == (True, 0)
+    assert footage.shot() == {"whole": (2, 2)}
+    assert vfr.cluster(data / "footage" / "guitar.mp4") == []
+
+
+def test_profiles_are_found_and_named():
+    counts = strangers.profiles()
+    assert counts["found"][0] >= 396
+    assert counts["right"][0] >= 260
+    assert counts["wrong"][0] <= 4
+
+
+def test_the_cases_of_hard_footage(data):
+    gallery = protocols.photo_gallery()
+
+    def found(file):
+        return list(vfr.identify(gallery, data / file))
+
+    assert [one.name for one in found("cases/dark_15.mp4")] == ["Wolfgang_Clement", "Yossi_Beilin"]
+    assert [one.candidates[0].name for one in found("cases/dark_08.mp4")] == [
+        "Wolfgang_Clement",
+        "Yossi_Beilin",
+    ]
+    (wiped,) = (one for one in found("cases/wipe.mp4") if one.name)
+    assert 4.7 <= wiped.end <= 5.3
+    assert [(one.start, one.end) for one in found("clips/Zhu_Rongji/0.mp4")] == [(0, 10)]
+    on_the_wall = {one.name: one.still for one in found("cases/portrait_on_the_wall.mp4")}
+    assert on_the_wall == {"Yossi_Beilin": True, "Wolfgang_Clement": False}
+    # He sits almost motionless.
+    assert [one.still for one in found("clips/Yossi_Beilin/2.mp4")] == [False]

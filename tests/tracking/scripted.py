@@ -73,12 +73,12 @@ def _detections(faces):
 class ScriptedDetector:
     """Finds the script's faces, unless they are mostly behind another, and notes when it was asked."""
 
-    thresholds = ScoreThresholds(sure=0.85, possible=0.75, exact=0.8)
+    thresholds = ScoreThresholds(sure=0.85, possible=0.75, exact=0.8, weak=0.7)
     frontal_only = uses_network = given = False
     full_resolution = WIDTH, HEIGHT
 
     def __init__(self, script):
-        self.script, self.searches, self.checks = script, [], []
+        self.script, self.searches, self.turned_searches, self.checks = script, [], [], []
 
     def visible(self, time):
         faces = self.script(time).faces
@@ -88,13 +88,16 @@ class ScriptedDetector:
             if face.detectable and all(overlap(face.box, front.box) < 0.3 for front in faces[place + 1 :])
         ]
 
-    def search(self, frame, regions=None):
+    def search(self, frame, regions=None, *, quarters=0, smallest=0):
+        if quarters:
+            self.turned_searches.append(frame.time)
+            return []
         self.searches.append(frame.time)
         faces = [*self.visible(frame.time), *self.script(frame.time).false]
         regions = regions or [(0, 0, WIDTH, HEIGHT)]
         return _detections(face for face in faces if any(containment(face.box, one) > 0.9 for one in regions))
 
-    def near(self, frame, box, *, exact=False):
+    def near(self, frame, box, roll=0, *, exact=False):
         self.checks.append(frame.time)
         return closest(_detections(self.visible(frame.time)), box)
 

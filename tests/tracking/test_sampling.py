@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tracking.scripted import ANN, RATE, Face, Scene, frames, sample
 from vfr.tracking.sampling import PATIENCE, SamplingState, replay, thorough
-from vfr.tracking.tracker import TrackUpdate
+from vfr.tracking.track import TrackUpdate
 from vfr.types import TOO_POOR, Detection, Tracklet
 
 
@@ -55,7 +55,7 @@ def states(face_at, seconds, quality=None):
         face = face_at(frame.time)
         latest = frame, Detection.from_box(face.box, face.score)
         state = state or SamplingState(Tracklet(1, 0, 0), latest, since=0)
-        state.see(TrackUpdate(1, 0, inf, False, latest, [latest], [], None))
+        state.see(TrackUpdate(1, 0, inf, False, latest, face.box, [latest], [], None))
         if quality and not frame.time:
             state.tracklet.samples.append(sample(0, quality=quality))
             state.sampled(latest, inf)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import inf, sin
 from types import SimpleNamespace
 
 import pytest
@@ -128,9 +129,83 @@ def test_a_flash_is_no_cut(white_frames, expected):
     assert spans(track(script, 3)) == expected
 
 
-@pytest.mark.parametrize(("back", "expected"), [(2.25, [(0, 4)]), (3, [(0, 1), (3, 4)])])
-def test_a_track_outlasts_a_short_gap_only(back, expected):
-    assert spans(track(lambda time: Scene([] if 1 <= time < back else [Face(ANN)]), 4)) == expected
+@pytest.mark.parametrize(
+    ("back", "x", "live", "tracks"),
+    [
+        (2.25, 160, False, 1),
+        (2.25, 60, True, 1),
+        (6, 70, False, 1),
+        (6, 160, False, 2),
+        (3, 60, True, 2),
+        (12, 60, False, 2),
+    ],
+    ids=["soon, nearby", "soon, live", "later, in place", "later, nearby", "later, live", "much later"],
+)
+def test_a_track_outlasts_a_short_gap_and_a_longer_one_in_its_place(back, x, live, tracks):
+    found = track(
+        lambda time: Scene([] if 1 <= time < back else [Face(ANN, 60 if time < 1 else x)]), 13, live=live
+    )
+    assert (len(found), found[0].start, found[-1].end) == (tracks, 0, 13)
+
+
+def test_a_face_that_returns_after_another_shot_is_a_new_track():
+    def script(time):
+        return Scene([] if 1 <= time < 6 else [Face(ANN)], room=200 if 4 <= time < 5 else 60)
+
+    assert spans(track(script, 7)) == [(0, 1), (6, 7)]
+
+
+def turning_away(time, back=inf):
+    """From 1 s on, a face that changes steadily and that the detector is unsure of."""
+    away = 1 <= time < back
+    return Scene(
+        [
+            Face(
+                ANN,
+                60 + 12 * time,
+                score=0.6 if away else 0.95,
+                fade=0.5 + 0.3 * sin(6 * time) if away else 0,
+            )
+        ]
+    )
+
+
+def test_weak_detections_carry_a_track_to_the_next_good_one():
+    (one,) = track(lambda time: turning_away(time, back=4), 5)
+    assert (one.start, one.end, len(one.path)) == (0, 5, 5 * RATE)
+    assert one.doubts
+    for time, box in one.path:
+        assert box == pytest.approx(turning_away(time).faces[0].box, abs=3)
+
+
+def test_weak_detections_that_lead_to_no_face_are_no_part_of_a_track():
+    (one,) = track(turning_away, 5)
+    assert one.end == pytest.approx(1, abs=0.2)
+    assert one.path[-1][0] < one.end
+
+
+def test_a_flash_at_the_time_of_a_search_gives_a_face_no_second_track():
+    def script(time):
+        return Scene([Face(ANN)], room=235 if round(time * RATE) == 12 else 60)
+
+    assert spans(track(script, 3)) == [(0, 3)]
+
+
+def test_a_fade_is_no_cut():
+    assert spans(
+        track(lambda time: Scene([Face(ANN)], room=round(220 * 0.7 ** min(max(time * RATE - 12, 0), 4))), 3)
+    ) == [(0, 3)]
+
+
+@pytest.mark.parametrize(("faces", "expected"), [(0, [0, 2, 4, 5, 7]), (1, [0, 5 + 2 * STEP])])
+def test_turned_searches_are_made_after_a_cut_and_otherwise_seldom(faces, expected):
+    def script(time):
+        mover = Face(BOB, 200 + 40 * sin(3 * time), detectable=False)
+        return Scene([mover, Face(ANN)][: 1 + faces], room=60 if time < 5 else 200)
+
+    detector = ScriptedDetector(script)
+    track(script, 8, detector)
+    assert sorted(set(detector.turned_searches)) == pytest.approx(expected)
 
 
 def test_a_face_that_comes_back_nearby_continues_its_track_in_doubt():

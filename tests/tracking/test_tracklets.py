@@ -127,6 +127,66 @@ def test_a_face_that_is_briefly_obscured_is_not_taken_for_another(score, trackle
     assert len(build(script, 3)) == tracklets
 
 
+@pytest.mark.parametrize(("quality", "tracklets"), [(0.3, 1), (0.8, 3)], ids=["poor", "clear"])
+def test_pieces_are_rejoined_unless_a_clear_face_came_between(quality, tracklets):
+    def script(time):
+        return Scene([Face(BOB if 1 <= time < 3 else ANN)])
+
+    encoder = ScriptedEncoder(script, lambda time: quality if 1 <= time < 3 else 0.8)
+    found = build(script, 5, encoder=encoder, boxes=True)
+    assert len(found) == tracklets
+    assert story(found)[0][2] == {ANN}
+    assert [time for one in found for time, _ in one.boxes] == [index / RATE for index in range(5 * RATE)]
+
+
+@pytest.mark.parametrize(("z_score", "tracklets"), [(3, 2), (5, 1)])
+def test_after_a_long_absence_a_poor_face_must_match_well(z_score, tracklets):
+    def script(time):
+        return Scene([] if 1 <= time < 4 else [Face(ANN)])
+
+    encoder = ScriptedEncoder(script, lambda time: 0.2)
+    builder = TrackletBuilder(
+        ScriptedDetector(script), encoder, lambda _, others: np.full(len(others), z_score), once
+    )
+    ended = [one for frame in frames(script, 6) for one in builder.update(frame)]
+    assert len(ended + builder.finish(6)) == tracklets
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "kept"),
+    [
+        ({"certainty": "doubtful"}, {"certainty": "doubtful"}, 0),
+        ({}, {"certainty": "doubtful"}, 1),
+        ({"certainty": "plain"}, {"human": False}, 1),
+    ],
+    ids=["never a likely face", "a likely face that is then hidden", "a plain face that then bows"],
+)
+def test_a_tracklet_needs_a_likely_face_and_one_plain_face_is_enough(first, later, kept):
+    class Rating(ScriptedEncoder):
+        def sample(self, frame, face, **options):
+            return replace(super().sample(frame, face, **options), **(later if self.times[1:] else first))
+
+    detector = ScriptedDetector(still)
+    builder = TrackletBuilder(detector, Rating(still), z_scores, lambda tracklet: 0.4)
+    for frame in frames(still, 4):
+        builder.update(frame, Given(detector.search(frame)))
+    assert len(builder.finish(4)) == kept
+
+
+@pytest.mark.parametrize(
+    ("face_at", "seconds", "is_still"),
+    [
+        (lambda time: Face(ANN), 3, True),
+        (lambda time: Face(ANN), 1, False),
+        (lambda time: Face(ANN, fade=0.1 + 0.1 * np.sin(2 * time)), 3, False),
+    ],
+    ids=["a picture", "too brief to tell", "a face that changes a little"],
+)
+def test_only_a_picture_is_still(face_at, seconds, is_still):
+    (one,) = build(lambda time: Scene([face_at(time)]), seconds)
+    assert one.still is is_still
+
+
 def dissolve(time):
     return Scene([Face(ANN, into=BOB, fade=float(np.clip((time - 1) / 3, 0, 1)))])
 

@@ -4,11 +4,11 @@ import io
 from contextlib import suppress
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from vfr.arrays import Floats, Pixels
 from vfr.detection.geometry import side, square
+from vfr.detection.windows import QUARTER_TURN, Window, quarter_turns, warped
 from vfr.errors import GalleryError
 from vfr.media.frame import Frame
 from vfr.media.jpeg import to_jpeg
@@ -22,9 +22,12 @@ _MIDDLE, _CENTRED = LANDMARKS.mean(axis=0) @ [1, 1j], (LANDMARKS - LANDMARKS.mea
 
 def alignment(landmarks: Floats) -> tuple[complex, complex]:
     """The similarity transform from an aligned crop to the picture: x + iy goes to `turn` × it + `shift`."""
-    # As complex numbers, the least-squares fit is one division.
+    # The squared errors are least in the crop, as they were when the networks were trained. Least in the
+    # picture, they would magnify a profile, whose landmarks lie close together. As complex numbers, that fit
+    # is one division.
     points = landmarks @ [1, 1j]
-    turn = np.vdot(_CENTRED, points - points.mean()) / np.vdot(_CENTRED, _CENTRED)
+    centred = points - points.mean()
+    turn = np.vdot(centred, centred) / (np.vdot(centred, _CENTRED) or np.inf)
     return turn, points.mean() - turn * _MIDDLE
 
 
@@ -46,12 +49,14 @@ class FaceCrop:
 
     @classmethod
     def at(cls, frame: Frame, face: Detection) -> "FaceCrop":
-        """Crop a detected face from its frame."""
+        """Crop a detected face from its frame, about upright, and brightened if it is dark."""
         x0, y0 = (round(edge) for edge in square(face.box, _MARGIN)[:2])
         extent = max(round(side(face.box) * _MARGIN), 8)
         size = min(extent, _LARGEST_PICTURE)
-        picture = frame.rgb((x0, y0, x0 + extent, y0 + extent), (size, size))
-        return cls(picture, ((face.landmarks - (x0, y0)) * (size / extent)).astype(np.float32))
+        # Whole quarter turns cost no sharpness, and leave a tilted head tilted in its thumbnail.
+        roll = quarter_turns(face.roll) * QUARTER_TURN
+        window = Window((x0, y0, x0 + extent, y0 + extent), (size, size), roll, 0.8 / _MARGIN)
+        return cls(window.picture(frame), window.in_picture(face.landmarks))
 
     @classmethod
     def of(cls, sample: FaceSample) -> "FaceCrop":
@@ -77,9 +82,4 @@ class FaceCrop:
 
     def aligned(self) -> Pixels:
         """The 112 x 112 input of every method: rotated and scaled to put the landmarks at `LANDMARKS`."""
-        turn, shift = alignment(self.landmarks)
-        shift += (turn - 1) * (0.5 + 0.5j)  # OpenCV counts from a pixel's centre.
-        to_picture = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        size = CROP_SIZE, CROP_SIZE
-        return np.asarray(cv2.warpAffine(self.picture, to_picture, size, None, flags, cv2.BORDER_REPLICATE))
+        return warped(self.picture, *alignment(self.landmarks), (CROP_SIZE, CROP_SIZE))

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from vfr.arrays import Pixels
-from vfr.detection.geometry import containment, overlap
+from vfr.detection.geometry import overlap, same_face
 from vfr.media.frame import Frame
 from vfr.types import Box, Detection
 
@@ -14,11 +13,19 @@ class ScoreThresholds(NamedTuple):
     """The scores, on one detector's scale, by which `confirmed` accepts or rejects a candidate face."""
 
     sure: float
-    """A score from `near` that accepts the face at once."""
+    """A score from `near` that accepts the face."""
     possible: float
     """A score from `near` or `search` that earns a second try, with `exact=True`."""
     exact: float
     """The score that this second try must reach."""
+    weak: float = 0
+    """A detection below this score can carry a track, but does not show that a face is still there."""
+    odd: float = 1
+    """A candidate from this score on may be a turned face, and is tried at other rolls."""
+    upright: float = 0
+    """A score that shows the roll to be about right, so that no other is tried."""
+    turned: float = 1
+    """As `exact`, for a face that is far from upright. Each roll is another chance for a false face."""
 
 
 class Detector(Protocol):
@@ -26,7 +33,7 @@ class Detector(Protocol):
 
     thresholds: ScoreThresholds
     frontal_only: bool
-    """Whether it misses turned heads, so that a visual tracker has to carry them."""
+    """Whether it misses turned heads, so that a visual tracker has to carry them. It then ignores `roll`."""
     uses_network: bool
     """Whether it runs a network, and so can use a GPU."""
     full_resolution: tuple[int, int]
@@ -34,15 +41,17 @@ class Detector(Protocol):
     given: bool
     """Whether the faces come from a caller, and so are taken as they are, unconfirmed."""
 
-    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
-        """Candidate faces of any size, false ones among them.
+    def search(
+        self, frame: Frame, regions: Sequence[Box] | None = None, *, quarters: int = 0, smallest: float = 0
+    ) -> list[Detection]:
+        """Candidate faces, false ones among them, that are turned clockwise by about so many `quarters`.
 
         `regions` are the parts of a video frame that changed. A detector may then search only those, and at a
-        lower resolution.
+        lower resolution. It may also skip faces under the `smallest` size.
         """
 
-    def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
-        """The face at about this place and size, from a small window around the box, or None.
+    def near(self, frame: Frame, box: Box, roll: float = 0, *, exact: bool = False) -> Detection | None:
+        """The face at about this place, size and roll, from a small window around the box, or None.
 
         `exact` spends more, for landmarks that are good enough to align by.
         """
@@ -56,25 +65,13 @@ class Given:
     thresholds, full_resolution = ScoreThresholds(0, 0, 0), (0, 0)
     frontal_only, uses_network, given = False, False, True
 
-    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
+    def search(
+        self, frame: Frame, regions: Sequence[Box] | None = None, *, quarters: int = 0, smallest: float = 0
+    ) -> list[Detection]:
         return self.faces
 
-    def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
+    def near(self, frame: Frame, box: Box, roll: float = 0, *, exact: bool = False) -> Detection | None:
         return closest(self.faces, box)
-
-
-def blanked(picture: Pixels, region: Box, frame: Frame) -> Pixels:
-    """Black out, in place, the part of a region's picture that lies outside the frame.
-
-    The frame repeats its border there, and those streaks hide a tightly cropped face from a detector.
-    """
-    x0, y0, x1, y1 = region
-    if x0 < 0 or y0 < 0 or x1 > frame.width or y1 > frame.height:
-        down, across = picture.shape[0] / (y1 - y0), picture.shape[1] / (x1 - x0)
-        top, bottom = (max(round((edge - y0) * down), 0) for edge in (0, frame.height))
-        left, right = (max(round((edge - x0) * across), 0) for edge in (0, frame.width))
-        picture[:top] = picture[bottom:] = picture[:, :left] = picture[:, right:] = 0
-    return picture
 
 
 def closest(faces: Iterable[Detection], box: Box) -> Detection | None:
@@ -87,6 +84,6 @@ def distinct(faces: Iterable[Detection]) -> list[Detection]:
     """Non-maximum suppression: drop each face that lies mostly inside one with a higher score."""
     chosen: list[Detection] = []
     for face in sorted(faces, key=lambda face: -face.score):
-        if all(containment(face.box, other.box) < 0.6 for other in chosen):
+        if not any(same_face(face.box, other.box) for other in chosen):
             chosen.append(face)
     return chosen

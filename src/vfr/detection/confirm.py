@@ -1,20 +1,16 @@
 """Confirming a search's candidate faces by a second detection, in a window around each."""
 
 from vfr.detection.base import Detector, distinct
-from vfr.detection.geometry import containment, prominence
+from vfr.detection.geometry import is_close_up, same_face
+from vfr.detection.roll import at_other_rolls, levelled
+from vfr.detection.windows import quarter_turns
 from vfr.errors import CrowdError
 from vfr.media.frame import Frame
 from vfr.types import Box, Detection
 
 MOST_FACES = 500
 """The most faces that one frame may hold."""
-
-
-def find_faces(detector: Detector, frame: Frame) -> list[tuple[float, Detection]]:
-    """The confirmed faces of a still picture, as `(prominence, face)`, the most prominent first."""
-    found = confirmed(detector, frame, detector.search(frame), [])
-    ranked = ((prominence(face.box, frame.width, frame.height), face) for face in found)
-    return sorted(ranked, key=lambda pair: -pair[0])
+_FOR_UPRIGHT = 0.02  # Most faces are about upright, so another roll has to score better by this much.
 
 
 def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: list[Box]) -> list[Detection]:
@@ -24,24 +20,51 @@ def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: 
     """
 
     def free(face: Detection) -> bool:
-        return all(containment(face.box, box) < 0.6 for box in taken)
+        return not any(same_face(face.box, box) for box in taken)
 
     if detector.given:
         return [face for face in likely if face.box not in taken]
-    checked = (_redetect(detector, frame, face) for face in likely[: 2 * MOST_FACES] if free(face))
+    checked = (redetected(detector, frame, face) for face in likely[: 2 * MOST_FACES] if free(face))
     faces = distinct(face for face in checked if face and free(face))
     if len(faces) + len(taken) > MOST_FACES:
         raise CrowdError(f"more than {MOST_FACES} faces in one frame, which is the limit")
     return faces
 
 
-def _redetect(detector: Detector, frame: Frame, candidate: Detection) -> Detection | None:
-    """A candidate as the detector finds it in a window around it, or None if it is no face."""
-    face = detector.near(frame, candidate.box)
-    if face and face.score >= detector.thresholds.sure:
-        return face
-    if max(candidate.score, face.score if face else 0) < detector.thresholds.possible:
-        return None
+def redetected(detector: Detector, frame: Frame, candidate: Detection) -> Detection | None:
+    """A candidate as the detector finds it in a window around it, at its roll, or None if it is no face."""
+    thresholds, faces = detector.thresholds, []
+    quick = detector.near(frame, candidate.box, candidate.roll)
+    if quick and quick.score >= thresholds.sure:
+        # Only in a close-up can a face score so well at the wrong roll.
+        if quick.score >= thresholds.upright or not is_close_up(candidate.box, frame.width, frame.height):
+            return quick
+        faces.append(quick)
+    box, score = (quick or candidate).box, max(candidate.score, quick.score if quick else 0)
     # In a larger window a real face scores higher, and a face-like pattern does not.
-    larger = detector.near(frame, (face or candidate).box, exact=True)
-    return larger if larger and larger.score >= detector.thresholds.exact else None
+    if score >= thresholds.possible and (exact := levelled(detector, frame, box, candidate.roll)):
+        faces.append(exact)
+    best = max((face.score for face in faces), default=0)
+    # A candidate of a turned search has had its roll tried, unless that was half right.
+    odd = score >= thresholds.odd and (quick or not candidate.roll or score >= thresholds.possible)
+    if odd and best < thresholds.upright and not detector.frontal_only:
+        other = at_other_rolls(detector, frame, box, candidate.roll)
+        if other and _borne_out(detector, frame, other):
+            faces.append(other)
+    accepted = (
+        face
+        for face in faces
+        if face.score >= (thresholds.turned if _is_turned(face) else thresholds.exact)
+        and (not _is_turned(face) or _borne_out(detector, frame, face))
+    )
+    return max(accepted, key=lambda face: face.score - _FOR_UPRIGHT * _is_turned(face), default=None)
+
+
+def _is_turned(face: Detection) -> bool:
+    return quarter_turns(face.roll) != 0
+
+
+def _borne_out(detector: Detector, frame: Frame, face: Detection) -> bool:
+    """Whether the small window shows a face too. At some roll, a hand may pass in the large one."""
+    again = detector.near(frame, face.box, face.roll)
+    return again is not None and again.score >= detector.thresholds.exact

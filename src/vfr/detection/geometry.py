@@ -45,6 +45,16 @@ def containment(a: Box, b: Box) -> float:
     return _shared_area(a, b) / min(side(a), side(b)) ** 2
 
 
+def same_face(a: Box, b: Box) -> bool:
+    """Whether one box lies mostly inside the other, so that at most one face can show in them."""
+    return containment(a, b) >= 0.6
+
+
+def is_close_up(box: Box, width: int, height: int) -> bool:
+    """Whether a picture of this size shows little of the head around the face."""
+    return side(box) > 0.6 * min(width, height)
+
+
 def prominence(box: Box, width: int, height: int) -> float:
     """How likely a face is to be the picture's subject: its size, falling off away from the middle."""
     x, y = centre(box)

@@ -10,7 +10,7 @@ import numpy as np
 
 from vfr.arrays import Pixels
 from vfr.detection.alignment import alignment, landmark_error
-from vfr.detection.geometry import side
+from vfr.detection.geometry import side, square
 from vfr.media.frame import Frame
 from vfr.types import CROP_SIZE, LEAST_QUALITY, Detection
 
@@ -22,16 +22,20 @@ _STEPS = np.arange(4, CROP_SIZE, 8)
 _GRID = (_STEPS + 1j * _STEPS[:, None]).ravel()
 _WHITE = 245  # the grey level from which a pixel counts as overexposed
 
-# A face that is partly hidden or in profile still shows who it is, so that alone never makes it too poor.
-_COVERED, _IN_PROFILE = 0.5, 0.15
+# A face that is partly hidden or in profile still shows who it is, and keeps this quality.
+_COVERED = _IN_PROFILE = 0.5
+# So does a dark one, until only a few shades are left of it. These are shades, and their qualities.
+_BY_SHADES = (2, 4, 15, 30), (LEAST_QUALITY, 0.5, 0.5, 1)
 
 
 def estimated_quality(face: Detection) -> float:
     """A cheap stand-in for `quality` that needs no pixels, to choose among one track's detections.
 
-    It has a scale of its own, and is not comparable with `quality`.
+    It has a scale of its own, and is not comparable with `quality`. It prefers a frontal view more strongly,
+    since that is how most people are enrolled.
     """
-    return _pose_and_score(face) * face.score * sqrt(min(side(face.box), 100))
+    frontal = max(ramp(_yaw(face), 1.3, 0.2), 0.15)
+    return frontal * ramp(face.score, 0.5, 0.9) * face.score * sqrt(min(side(face.box), 100))
 
 
 def quality(frame: Frame, face: Detection, crop: Pixels) -> float:
@@ -41,14 +45,17 @@ def quality(frame: Frame, face: Detection, crop: Pixels) -> float:
     score reduce it further.
     """
     detail = min(ramp(side(face.box), 12, 60), ramp(_sharpness(crop), 0.28, 0.62))
-    return max(min(detail * _pose_and_score(face), visibility(frame, face, crop)), LEAST_QUALITY)
+    view = max(ramp(_yaw(face), 1.8, 0.2), _IN_PROFILE) * ramp(face.score, 0.5, 0.9)
+    return max(min(detail * view, visibility(frame, face, crop)), LEAST_QUALITY)
 
 
 def visibility(frame: Frame, face: Detection, crop: Pixels) -> float:
     """1 for a face in plain view. It falls if it is dark, cut off, covered, overexposed or misshapen."""
     grey = np.asarray(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), np.uint8)
     return min(
-        ramp(_contrast(grey), 6, 30),
+        ramp(_contrast(grey[_INNER_FACE]), 6, 30),
+        # The crop is brightened, which brings back none of the shades that the frame lacks.
+        float(np.interp(_contrast(frame.grey(square(face.box, 0.7), (32, 32))), *_BY_SHADES)),
         ramp(_share_in_frame(frame, face), 0.3, 0.97),
         max(ramp(_detail_of_features(grey), 0, 0.6), _COVERED),
         max(ramp(float(np.mean(grey[_INNER_FACE] >= _WHITE)), 1, 0.2), _COVERED),
@@ -62,14 +69,12 @@ def ramp(value: float, zero: float, one: float) -> float:
     return min(max((value - zero) / (one - zero), LEAST_QUALITY), 1)
 
 
-def _pose_and_score(face: Detection) -> float:
-    """A factor that is 1 for a frontal, confidently detected face, and falls towards 0 otherwise."""
+def _yaw(face: Detection) -> float:
+    """How far the nose is off centre, in widths between the eyes: about 0.5 at three-quarter view."""
     left_eye, right_eye, nose, left_mouth, right_mouth = (complex(x, y) for x, y in face.landmarks.tolist())
     across = (right_eye - left_eye + right_mouth - left_mouth) / 2
     middle = (left_eye + right_eye + left_mouth + right_mouth) / 4
-    # How far the nose is off centre, in widths between the eyes: about 0.5 at three-quarter view.
-    turn = abs(((nose - middle) / across).real) if across else 2
-    return max(ramp(turn, 1.3, 0.2), _IN_PROFILE) * ramp(face.score, 0.5, 0.9)
+    return abs(((nose - middle) / across).real) if across else 2
 
 
 def _sharpness(crop: Pixels) -> float:
@@ -80,8 +85,8 @@ def _sharpness(crop: Pixels) -> float:
 
 
 def _contrast(grey: Pixels) -> float:
-    """The grey levels that the inner face spans. Unlike brightness, this is alike for all skin tones."""
-    levels = np.sort(grey[_INNER_FACE], axis=None, kind="stable")
+    """The grey levels that a face spans. Unlike brightness, this is alike for all skin tones."""
+    levels = np.sort(grey, axis=None, kind="stable")
     outliers = len(levels) // 20
     return float(levels[-outliers] - levels[outliers])
 

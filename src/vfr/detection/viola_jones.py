@@ -10,8 +10,10 @@ import cv2
 import numpy as np
 
 from vfr.arrays import Doubles
-from vfr.detection.base import ScoreThresholds, blanked, closest, distinct
+from vfr.detection.base import ScoreThresholds, closest, distinct
+from vfr.detection.exposure import brightened
 from vfr.detection.geometry import square
+from vfr.detection.windows import blanked
 from vfr.errors import ModelError
 from vfr.media.frame import Frame
 from vfr.types import Box, Detection
@@ -38,7 +40,9 @@ class ViolaJones:
     def __init__(self, device: str = "cpu") -> None:
         _cascade()
 
-    def search(self, frame: Frame, regions: Sequence[Box] | None = None) -> list[Detection]:
+    def search(
+        self, frame: Frame, regions: Sequence[Box] | None = None, *, quarters: int = 0, smallest: float = 0
+    ) -> list[Detection]:
         scale = min(1, (prod(self.full_resolution) / (frame.width * frame.height)) ** 0.5)
         # The cascade needs all of a face, and regions hold only what changed, so it sees the whole frame.
         region = 0, 0, frame.width, frame.height
@@ -51,7 +55,7 @@ class ViolaJones:
         size = ceil((frame.width + 2 * border) * shrink), ceil((frame.height + 2 * border) * shrink)
         return distinct(faces + _detect(frame, bordered, size, scaleFactor=1.1, minSize=(24, 24)))
 
-    def near(self, frame: Frame, box: Box, *, exact: bool = False) -> Detection | None:
+    def near(self, frame: Frame, box: Box, roll: float = 0, *, exact: bool = False) -> Detection | None:
         window, step = (80, 1.04) if exact else (60, 1.1)
         sizes = {"minSize": (window * 2 // 5,) * 2, "maxSize": (window * 4 // 5,) * 2}
         region, size = square(box, 1.9), (window, window)
@@ -66,7 +70,7 @@ class ViolaJones:
 
 def _squares(frame: Frame, region: Box, size: _Size, **settings: Any) -> tuple[Doubles, Sequence[int]]:
     """Run the cascade on a region resized to `size`: rows of `(x, y, width, height)`, and their hits."""
-    picture = blanked(frame.grey(region, size), region, frame)
+    picture = blanked(brightened(frame.grey(region, size)), region, frame)
     squares, votes = _cascade().detectMultiScale2(picture, **settings)
     return np.reshape(squares, (-1, 4)).astype(np.float64), votes
 

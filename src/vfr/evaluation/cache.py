@@ -17,7 +17,7 @@ from vfr.store import arrays
 from vfr.store.arrays import Arrays
 from vfr.store.database import Database, Format
 
-FORMAT = Format("cache", int.from_bytes(b"vfrC"), version=1, schema=(arrays.TABLE,))
+FORMAT = Format("cache", int.from_bytes(b"vfrC"), schema=(arrays.TABLE,))
 
 
 def default_cache() -> Path:

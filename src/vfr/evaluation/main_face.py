@@ -6,6 +6,7 @@ The choice goes by time on screen, size and position. The label plays no part, s
 from collections.abc import Iterator
 from contextlib import suppress
 
+from vfr.detection.roll import levelled
 from vfr.errors import EnrolmentError
 from vfr.gallery import subjects
 from vfr.gallery.models import Models
@@ -45,7 +46,7 @@ def main_faces(models: Models, source: str, workers: WorkerPool) -> Iterator[tup
         frame, faces = subjects.photo_faces(models, source, workers)
         if faces:
             _, face = faces[0]
-            yield frame, detector.near(frame, face.box, exact=True) or face
+            yield frame, levelled(detector, frame, face.box, face.roll) or face
         return
 
     with workers.read(source) as (reader, each_frame):
@@ -62,7 +63,7 @@ def main_faces(models: Models, source: str, workers: WorkerPool) -> Iterator[tup
                 waiting.pop()
             if waiting and waiting[-1].start <= frame.time:
                 box = interpolated(waiting[-1].boxes, frame.time)
-                found = detector.near(frame, box, exact=True)
+                found = levelled(detector, frame, box, 0)
                 yield frame, found or Detection.from_box(box, _UNCONFIRMED_SCORE)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vfr.detection.confirm import find_faces
-from vfr.detection.geometry import side, square
+from vfr.detection.geometry import moved, side, square
+from vfr.detection.search import find_faces
 from vfr.errors import EnrolmentError, MediaError, UsageError, VfrError
 from vfr.gallery.degradations import COMMON, OCCASIONAL, Degradation, upside_down
 from vfr.gallery.models import Models
@@ -86,12 +86,19 @@ def _samples(models: Models, frame: Frame, rng: np.random.Generator) -> Samples:
     scale = min(_LARGEST_FACE / side(face.box), 1)
     picture = frame.rgb((x0, y0, x1, y1), (round((x1 - x0) * scale), round((y1 - y0) * scale)))
     box = (np.subtract(face.box, (x0, y0) * 2) * scale).tolist()
-    face = Detection(tuple(box), ((face.landmarks - (x0, y0)) * scale).astype(np.float32), face.score)
+    face = Detection(
+        tuple(box), ((face.landmarks - (x0, y0)) * scale).astype(np.float32), face.score, face.roll
+    )
     some = rng.choice(len(OCCASIONAL), _OCCASIONAL_COPIES, replace=False)
-    for degrade in (*COMMON, *(OCCASIONAL[number] for number in some), upside_down):
+    for degrade in (*COMMON, *(OCCASIONAL[number] for number in some)):
         poor = Frame.from_array(degrade(picture, face, rng))
         samples += [
             (models.encoder.sample(poor, again), degrade)
             for _, again in find_faces(models.detector, poor)[:1]
         ]
+    # A search would turn this copy back, so it is detected as if it were upright.
+    poor = Frame.from_array(upside_down(picture, face, rng))
+    right, down = poor.width - box[0] - box[2], poor.height - box[1] - box[3]
+    if mistaken := models.detector.near(poor, moved(face.box, right, down), face.roll, exact=True):
+        samples.append((models.encoder.sample(poor, mistaken), upside_down))
     return samples

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from vfr.detection.confirm import find_faces
+from vfr.detection.search import find_faces
 from vfr.errors import MediaError, ModelError
 from vfr.gallery.models import Models
 from vfr.media.sources import is_live, open_source

@@ -107,7 +107,7 @@ def blurred(picture: Pixels, face: Detection, rng: Generator) -> Pixels:
 
 
 def upside_down(picture: Pixels, face: Detection, rng: Generator) -> Pixels:
-    """A face that the detector may still find, but of whose identity nothing is left."""
+    """A face of whose identity nothing is left, if it is taken for upright."""
     return picture[::-1, ::-1]
 
 

@@ -111,7 +111,7 @@ class Enroller:
                 fail(
                     EnrolmentError(
                         f"{source.path}: the face is too poor to tell from others (too dark, small, blurred "
-                        "or hidden, or upside down); use a better source, or enrol it with --force"
+                        "or hidden); use a better source, or enrol it with --force"
                     )
                 )
         return kept

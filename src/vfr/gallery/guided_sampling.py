@@ -14,7 +14,7 @@ _SAMPLE_EVERY = 0.35  # seconds
 # The samples that a track gets, by its chance of being a stranger's as a multiple of the chance that naming
 # allows. More samples seldom change a decision that is far inside that bound, or far outside it.
 _CLEAR, _MOST_SAMPLES = 0.05, 12
-_SAMPLES = ((_CLEAR, 1), (0.2, 3), (5, _MOST_SAMPLES), (33, 3))
+_SAMPLES = ((_CLEAR, 1), (0.2, 2), (5, _MOST_SAMPLES), (33, 3))
 
 
 @dataclass(frozen=True)

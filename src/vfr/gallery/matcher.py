@@ -88,6 +88,7 @@ class GalleryMatcher:
             best=tracklet.best,
             spec=self.models.spec,
             stream=tracklet.stream,
+            still=tracklet.still,
         )
 
     def __getstate__(self) -> dict[str, Any]:

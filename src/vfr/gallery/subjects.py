@@ -7,8 +7,8 @@ from math import inf
 import numpy as np
 
 from vfr.arrays import Floats
-from vfr.detection.confirm import find_faces
 from vfr.detection.geometry import centre
+from vfr.detection.search import find_faces
 from vfr.errors import EnrolmentError
 from vfr.gallery.models import Models
 from vfr.media.frame import Frame
@@ -34,6 +34,8 @@ class Subject:
     samples: list[FaceSample]
     seconds: float
     prominence: float
+    still: bool = False
+    """Whether it is seen only as a picture within a video."""
 
 
 def subjects(models: Models, source: str, workers: WorkerPool, *, alone: bool) -> list[Subject]:
@@ -45,7 +47,8 @@ def subjects(models: Models, source: str, workers: WorkerPool, *, alone: bool) -
             if alone and found and prominence < found[0].prominence / _MORE_PROMINENT:
                 break
             sample = models.encoder.sample(frame, face)
-            (found if sample.human else animals).append(Subject([sample], 0, prominence))
+            person = sample.human and sample.certainty != "doubtful"
+            (found if person else animals).append(Subject([sample], 0, prominence))
         # What seems to be an animal is too poor to enrol, but the user may know better.
         found = found or animals
     else:
@@ -94,7 +97,8 @@ def choose(
         # A bystander whom two of many sources share does not outrank this source's own subject.
         if most >= widest / 2 and not (leader and support[leader] >= max(most / 2, 1)):
             leader = _leader([subject for subject in some if support[subject] == most])
-        if leader:
+        # A poster that the sources share is no reason to prefer it to a person, nor to take that person.
+        if leader and (not leader.still or all(subject.still for subject in some)):
             chosen[source] = leader
         else:
             errors.append(
@@ -139,7 +143,11 @@ def _likeness(models: Models, sources: list[list[Subject]]) -> dict[Subject, Flo
 
 
 def _leader(some: list[Subject]) -> Subject | None:
-    """The subject that is clearly on screen longest or, among equals, clearly the most prominent."""
+    """The subject that is clearly on screen longest or, among equals, clearly the most prominent.
+
+    A picture on the wall leads only where nobody moves.
+    """
+    some = [subject for subject in some if not subject.still] or some
     longest = max(subject.seconds for subject in some)
     first, *rest = sorted((s for s in some if s.seconds * _LONGER >= longest), key=lambda s: -s.prominence)
     return None if rest and rest[0].prominence * _MORE_PROMINENT > first.prominence else first
@@ -165,7 +173,7 @@ def _tracklets(
 
 
 def across_shots(models: Models, tracklets: list[Tracklet]) -> list[Subject]:
-    """Join one source's tracklets by person, the longest on screen first."""
+    """Join one source's tracklets by person, the longest on screen first, and pictures last."""
     templates = models.pooler.templates([tracklet.samples for tracklet in tracklets])
     together = overlapping([(tracklet.start, tracklet.end) for tracklet in tracklets])
     people: dict[int, list[Tracklet]] = {}
@@ -175,13 +183,10 @@ def across_shots(models: Models, tracklets: list[Tracklet]) -> list[Subject]:
         people.setdefault(label, []).append(tracklet)
     found = []
     for members in people.values():
-        seconds = [max(tracklet.end - tracklet.start, 1e-3) for tracklet in members]
-        samples = sorted(
-            (sample for tracklet in members for sample in tracklet.samples), key=lambda s: s.time
-        )
-        found.append(
-            Subject(
-                samples, sum(seconds), float(np.average([t.prominence for t in members], weights=seconds))
-            )
-        )
-    return sorted(found, key=lambda subject: -subject.seconds)[:_MOST_SUBJECTS]
+        # A person's own poster adds neither to their time nor to their exemplars.
+        own = [tracklet for tracklet in members if not tracklet.still] or members
+        seconds = [max(tracklet.end - tracklet.start, 1e-3) for tracklet in own]
+        samples = sorted((sample for tracklet in own for sample in tracklet.samples), key=lambda s: s.time)
+        prominence = float(np.average([tracklet.prominence for tracklet in own], weights=seconds))
+        found.append(Subject(samples, sum(seconds), prominence, own[0].still))
+    return sorted(found, key=lambda subject: (subject.still, -subject.seconds))[:_MOST_SUBJECTS]

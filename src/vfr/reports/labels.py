@@ -14,7 +14,7 @@ from vfr.reports.boxes import steady_box
 from vfr.reports.lettering import check_letters, fitted, load_font
 from vfr.reports.people import hue
 from vfr.reports.repaint import Repainter, check_pair
-from vfr.tracking.paths import OnScreen
+from vfr.tracking.paths import OnScreen, is_hidden
 from vfr.types import Appearance
 
 Colour = tuple[int, ...]
@@ -37,7 +37,7 @@ def annotate(
 ) -> None:
     """Write a copy of a video or photo with a box and a name on each face.
 
-    Sound and timing are preserved, and metadata is dropped.
+    A face has no box while it is hidden. Sound and timing are preserved, and metadata is dropped.
 
     Parameters
     ----------
@@ -98,7 +98,7 @@ def annotate(
         thickness = max(size // 10, 1)
         # Names are drawn last, so that no box and no "unknown" lies over one.
         present = sorted(on_screen.at(time), key=lambda one: one.name is not None)
-        faces = [(steady_box(one, time), *_label(one)) for one in present]
+        faces = [(steady_box(one, time), *_label(one)) for one in present if not is_hidden(one, time)]
         for box, _, colour in faces:
             x0, y0, x1, y1 = (round(edge * 2**_FRACTION_BITS) for edge in box)
             cv2.rectangle(pixels, (x0, y0), (x1, y1), colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
@@ -113,6 +113,7 @@ def annotate(
 
 
 def _label(appearance: Appearance) -> tuple[str, Colour]:
+    still = " (still)" * appearance.still
     if appearance.name:
-        return appearance.name, ImageColor.getrgb(f"hsl({hue(appearance.name)}, 85%, 70%)")
-    return appearance.status if appearance.group is None else f"Group {appearance.group}", _GREY
+        return appearance.name + still, ImageColor.getrgb(f"hsl({hue(appearance.name)}, 85%, 70%)")
+    return (appearance.status if appearance.group is None else f"Group {appearance.group}") + still, _GREY

@@ -9,8 +9,8 @@ let playing = null;
 
 for (const person of people) {
   person.title = { named: person.label, group: `Group ${person.label}` }[person.kind] ?? `All ${person.kind} faces`;
-  person.appearances = person.appearances.map(([source, start, end, chance, picture, exemplar]) => (
-    { source: sources[source], start, end, chance, picture, exemplar }));
+  person.appearances = person.appearances.map(([source, start, end, chance, still, picture, exemplar]) => (
+    { source: sources[source], start, end, chance, still, picture, exemplar }));
   for (const { source, start, end } of person.appearances) {
     source.first = Math.min(source.first ?? start, start);
     source.last = Math.max(source.last ?? end, end);
@@ -29,7 +29,8 @@ const span = ({ source, start, end }) => [place(source, start), place(source, so
 
 const counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 const fileName = (source) => source.name.split(/[\\/]/).pop() || source.name;
-const when = ({ source, start, end }) => source.photo ? "photo" : `${clock(start)} to ${clock(end)}`;
+const when = ({ source, start, end, still }) => (
+  source.photo ? "photo" : `${still ? "a still picture, " : ""}${clock(start)} to ${clock(end)}`);
 
 function clock(seconds) {
   const whole = Math.floor(seconds), two = (number) => String(Math.floor(number)).padStart(2, "0");
@@ -98,7 +99,7 @@ function axis() {
 }
 
 function face(person, one) {
-  const caption = element("span", {}, one.source.photo ? fileName(one.source) : clock(one.start));
+  const caption = element("span", {}, one.source.photo ? fileName(one.source) : clock(one.start), one.still && " still");
   one.button = element("button",
     { className: "face", title: `${one.source.name}, ${when(one)}`, onclick: () => play(person, one, one.start) },
     image(one.picture), caption);

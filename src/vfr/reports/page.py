@@ -132,6 +132,7 @@ class _Content:
                     one.start,
                     one.end,
                     by_chance(one.confidence),
+                    int(one.still),
                     *pictured.get(id(one), ()),
                 )
                 for one in ordered

@@ -26,9 +26,9 @@ class PersonSeen:
 
     @cached_property
     def screen_time(self) -> float:
-        """Seconds on screen. Appearances that overlap in one source count once."""
+        """Seconds on screen. Appearances that overlap in one source count once, and pictures not at all."""
         total, reached = 0.0, dict[str, float]()
-        for one in sorted(self.appearances, key=lambda one: one.start):
+        for one in sorted((one for one in self.appearances if not one.still), key=lambda one: one.start):
             before = max(reached.get(one.source, 0), one.start)
             reached[one.source] = max(before, one.end)
             total += reached[one.source] - before

@@ -17,7 +17,7 @@ _BOX_COLUMNS = ("time", "x0", "y0", "x1", "y1")
 # can also begin inside a field.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
 _BEGINNING = re.compile(
-    rf"\ufeff{','.join(_COLUMNS)}(,group)?(,{','.join(_BOX_COLUMNS)})?(,stream)?\r\n"
+    rf"\ufeff{','.join(_COLUMNS)}(,group)?(,{','.join(_BOX_COLUMNS)})?(,stream(,still)?)?\r\n"
     r'|\{"source": "(\\.|[^"\\])*", "track": \d+, "status": "'
 )
 
@@ -35,22 +35,22 @@ def write_json_lines(appearances: Iterable[Appearance], file: IO[str]) -> str:
 def write_csv(appearances: Iterable[Appearance], file: IO[str]) -> str:
     """Write a row for each appearance or, if they have boxes, for each box. Returns the header.
 
-    Rows from a second or later picture stream end in a `stream` cell. The header has that column only if
-    some row does, which is why it is returned afterwards.
+    Rows from a second or later picture stream end in a `stream` cell, and those of a picture within a video
+    in that and `still`. The header has these columns only if some row does, so it is returned afterwards.
     """
     records = (appearance.to_dict() for appearance in appearances)
     first = next(records, {})
     columns = (*_COLUMNS, "group") if "group" in first else _COLUMNS
-    box_columns, streams = _BOX_COLUMNS * ("boxes" in first), False
+    box_columns, rare_columns = _BOX_COLUMNS * ("boxes" in first), 0
     writer = csv.writer(file)
     for record in chain([first] if first else [], records):
         row = [_cell(record.get(column)) for column in columns]
-        stream = [record["stream"]] if "stream" in record else []
+        rare = [record.get("stream", 1), "true"][: 2 if "still" in record else "stream" in record]
         boxes = record.get("boxes", [[""] * len(box_columns)]) if box_columns else [[]]
-        writer.writerows(row + box + stream for box in boxes)
-        streams |= bool(stream)
+        writer.writerows(row + box + rare for box in boxes)
+        rare_columns = max(rare_columns, len(rare))
     # Without the byte order mark, Excel does not read the file as UTF-8.
-    return "\ufeff" + ",".join(columns + box_columns + ("stream",) * streams) + "\r\n"
+    return "\ufeff" + ",".join(columns + box_columns + ("stream", "still")[:rare_columns]) + "\r\n"
 
 
 def _cell(value: object) -> object:

@@ -65,6 +65,7 @@ def row(appearance: "Appearance") -> str:
         match = f"{appearance.candidates[0].score:<5.2f}  {by_chance(appearance.confidence)}"
     times = f"{clock(appearance.start)}  {clock(appearance.end)}"
     source = plain(appearance.source) + f" (stream {appearance.stream})" * (appearance.stream > 1)
+    source += " (still)" * appearance.still
     return f"{group}{times}  {name}  {match:22}  {source}"
 
 

@@ -137,7 +137,7 @@ def _numbers(
 
     numbers = np.full(labels.max() + 1, -1)
     numbers[labels[settled >= 0]] = settled[settled >= 0]
-    seconds = [max(one.end - one.start, 1e-3) for one in appearances]
+    seconds = [max(0 if one.still else one.end - one.start, 1e-3) for one in appearances]
     screen_time = np.bincount(labels[: len(own)], seconds, len(numbers))
     new = np.flatnonzero(numbers < 0)
     numbers[new[np.argsort(-screen_time[new], kind="stable")]] = before.last + 1 + np.arange(len(new))

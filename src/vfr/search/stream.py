@@ -185,7 +185,8 @@ class Stream:
             # A last sample is judged beside those who were in view with the face, as the earlier ones were.
             company = [other for other in self._in_view if other is not tracklet and other in self._decided]
             appearance = self._classify([tracklet, *company] if tracklet in self._in_view else [tracklet])[0]
-            self.events.append(Event("left", replace(appearance, end=round(tracklet.end, 3))))
+            final = replace(appearance, end=round(tracklet.end, 3), still=tracklet.still)
+            self.events.append(Event("left", final))
             del self._decided[tracklet]
 
 

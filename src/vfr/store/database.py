@@ -40,12 +40,23 @@ _opening = threading.Lock()
 
 @dataclass(frozen=True)
 class Format:
-    """A file format: its name in messages, the two numbers in its SQLite header, and its tables."""
+    """A file format: its name in messages, its number in the SQLite header, and its tables."""
 
     kind: str
     application_id: int
-    version: int
     schema: tuple[str, ...]
+    """That of version 1."""
+    additions: tuple[str, ...] = ()
+    """What each later version added. A file gets those that it lacks when it is next written."""
+
+    @property
+    def version(self) -> int:
+        return 1 + len(self.additions)
+
+
+def version_of(connection: sqlite3.Connection) -> int:
+    """The version of a file's format. One that is only read keeps an earlier version."""
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 class _Connection(sqlite3.Connection):
@@ -113,7 +124,9 @@ class Database:
     def writing(self) -> Iterator[sqlite3.Connection]:
         """A write transaction, committed if the block succeeds. Creates the file if need be."""
         with self._transaction("BEGIN IMMEDIATE", create=True) as connection:
-            if not self._initialised(connection):
+            if self._initialised(connection):
+                self._upgrade(connection, version_of(connection))
+            else:
                 self._initialise(connection)
             yield connection
 
@@ -182,7 +195,7 @@ class Database:
     def _initialised(self, connection: sqlite3.Connection) -> bool:
         """Whether the database has its tables, or is still empty. Raises if it is not of this format."""
         (application,) = connection.execute("PRAGMA application_id").fetchone()
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        version = version_of(connection)
         schema = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master")} - _IMPLICIT
         # The size is checked too, since SQLite takes any file of one byte for an empty database.
         if not (application or schema or (self.path and self.path.stat().st_size)):
@@ -193,7 +206,7 @@ class Database:
             versions = f"format {version}; this one reads up to {self._format.version}"
             raise self.error(f"written by a newer vfr ({versions}); upgrade vfr")
         # A view or trigger in place of a table would be code, run when the file is used.
-        if schema != set(self._format.schema):
+        if schema != {*self._format.schema, *self._format.additions[: max(version - 1, 0)]}:
             raise self.error(f"a damaged {self._format.kind} (its tables were altered)")
         return True
 
@@ -201,9 +214,16 @@ class Database:
         if self.path:
             self.path.chmod(0o600)
         connection.execute(f"PRAGMA application_id = {self._format.application_id}")
-        connection.execute(f"PRAGMA user_version = {self._format.version}")
+        connection.execute("PRAGMA user_version = 1")
         for statement in self._format.schema:
             connection.execute(statement)
+        self._upgrade(connection, 1)
+
+    def _upgrade(self, connection: sqlite3.Connection, version: int) -> None:
+        for number, statement in enumerate(self._format.additions, 2):
+            if number > version:
+                connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {number}")
 
     def __getstate__(self) -> dict[str, Any]:
         content = None

@@ -21,7 +21,6 @@ from vfr.types import Exemplar, FaceSample, ModelSpec, Person, StoredFaces
 FORMAT = Format(
     "gallery",
     application_id=int.from_bytes(b"vfrG"),
-    version=1,
     schema=(
         "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
         "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE)",

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from vfr.errors import GalleryError, NotFoundError
 from vfr.openset.company import companions
 from vfr.openset.templates import Templates
-from vfr.store.database import Database, Format
+from vfr.store.database import Database, Format, version_of
 from vfr.store.rows import blob, matrix, plausible, qualities, read_spec, seconds, set_setting, setting
 from vfr.types import FaceSample, ModelSpec, Tracklet
 
@@ -25,7 +25,6 @@ from vfr.types import FaceSample, ModelSpec, Tracklet
 FORMAT = Format(
     "index",
     application_id=int.from_bytes(b"vfrI"),
-    version=1,
     schema=(
         "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
         "CREATE TABLE videos (id INTEGER PRIMARY KEY, path BLOB NOT NULL, span TEXT NOT NULL,"
@@ -38,6 +37,10 @@ FORMAT = Format(
         " jpeg BLOB NOT NULL, PRIMARY KEY (video, place), UNIQUE (video, number))",
         "CREATE TABLE groups (video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,"
         " number INTEGER NOT NULL, label INTEGER NOT NULL, PRIMARY KEY (video, number))",
+    ),
+    additions=(
+        "CREATE TABLE stills (video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,"
+        " number INTEGER NOT NULL, PRIMARY KEY (video, number))",
     ),
 )
 # A checkpoint is deleted when its run ends. It has its own id, so that an index is never mistaken for one.
@@ -142,6 +145,8 @@ class IndexStore:
                 "INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 ((video, place, *_row(tracklet)) for place, tracklet in enumerate(tracklets)),
             )
+            stills = ((video, _number(tracklet)) for tracklet in tracklets if tracklet.still)
+            connection.executemany("INSERT INTO stills VALUES (?, ?)", stills)
             if earlier:
                 _hand_on_groups(connection, earlier[0], video)
 
@@ -266,16 +271,27 @@ def _video(connection: sqlite3.Connection, key: Key, boxes: bool) -> int | None:
 
 
 def _tracklets(connection: sqlite3.Connection, video: int, wanted: Wanted | None) -> list[Tracklet]:
+    tracklets = list(map(_tracklet, _rows(connection, video, wanted)))
+    if tracklets and version_of(connection) > 1:
+        stills = {
+            number for (number,) in connection.execute("SELECT number FROM stills WHERE video = ?", [video])
+        }
+        for tracklet in tracklets:
+            tracklet.still = _number(tracklet) in stills
+    return tracklets
+
+
+def _rows(connection: sqlite3.Connection, video: int, wanted: Wanted | None) -> Iterable[Sequence[Any]]:
     query = f"SELECT {_TRACKLET} FROM traces WHERE video = ?"
     if wanted is None:
-        return [_tracklet(row) for row in connection.execute(f"{query} ORDER BY place", [video])]
+        return connection.execute(f"{query} ORDER BY place", [video])
     templates = _templates(connection, video)
     places = np.flatnonzero(wanted(templates)).tolist() if len(templates) else []
     if places:
         spans = connection.execute("SELECT start, end FROM traces WHERE video = ? ORDER BY place", [video])
         together = companions([(seconds(start), seconds(end)) for start, end in spans])
         places = sorted({*places, *(other for place in places for other in together[place])})
-    return [_tracklet(connection.execute(f"{query} AND place = ?", [video, at]).fetchone()) for at in places]
+    return (connection.execute(f"{query} AND place = ?", [video, at]).fetchone() for at in places)
 
 
 def _check_lengths(tracklets: Iterable[Tracklet]) -> None:

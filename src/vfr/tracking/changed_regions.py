@@ -8,6 +8,7 @@ import numpy as np
 from vfr.arrays import Pixels
 from vfr.detection.geometry import square
 from vfr.media.frame import Frame
+from vfr.tracking.patches import has_changed
 from vfr.types import Box
 
 _CELL = 12  # pixels a side; each cell is compared by its mean grey
@@ -32,30 +33,34 @@ class ChangedRegions:
         """Have the place of a lost face searched next time, even if it looks as it did at its last search."""
         self._vacated.append(box)
 
-    def take(self, frame: Frame, followed: list[Box]) -> list[Box] | None:
+    def take(self, frame: Frame, followed: list[Box], *, peek: bool = False) -> list[Box] | None:
         """The regions to search in this frame, which from now on count as searched.
 
         The list is empty if nothing changed. None asks for a full search: of the first frame, or of one with
-        a new size. Changes inside the `followed` faces do not count.
+        a new size. Changes inside the `followed` faces do not count. After a `peek`, the regions
+        are given again.
         """
         now = frame.grey(None, (ceil(frame.width / _CELL), ceil(frame.height / _CELL)))
-        vacated, self._vacated = self._vacated, []
+        vacated, self._vacated = self._vacated, self._vacated if peek else []
         if self._searched is None or self._searched.shape != now.shape:
             self._searched = now
             return None
-        changed = cv2.absdiff(now, self._searched) > _CHANGED_SHADES
+        changed = has_changed(
+            np.asarray(cv2.absdiff(now, self._searched)), np.maximum(now, self._searched), _CHANGED_SHADES
+        )
         for box in vacated:
             changed[_cells(box)] = True
         for box in followed:
             changed[_cells(square(box, 1.2))] = False
         if not changed.any():
             return []
-        np.copyto(self._searched, now, where=changed)
         widened = cv2.dilate(changed.view(np.uint8), np.ones((2 * _MARGIN_CELLS + 1,) * 2, np.uint8))
         regions = cv2.connectedComponentsWithStats(widened)[2][1:, :4]
         # One search of the whole frame may cost less than those of its parts.
-        if (regions[:, 2:] + _OVERHEAD_CELLS).prod(axis=1).sum() > changed.size:
-            self._searched = now
+        whole = (regions[:, 2:] + _OVERHEAD_CELLS).prod(axis=1).sum() > changed.size
+        if not peek:
+            np.copyto(self._searched, now, where=changed | whole)
+        if whole:
             return [(0, 0, frame.width, frame.height)]
         return [
             (x, y, min(x + width, frame.width), min(y + height, frame.height))

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from operator import eq
 
 import numpy as np
 
+from vfr.detection import nearby
 from vfr.detection.base import Detector
-from vfr.detection.geometry import moved, offset, overlap, side
+from vfr.detection.geometry import moved, offset, same_face, side
 from vfr.media.frame import Frame
 from vfr.tracking import patches
 from vfr.tracking.ivt import LOST, IncrementalTracker
@@ -23,6 +25,8 @@ _JUMP = 0.14  # a larger fall in one step is a jump: the face may be someone els
 _JUMP_FROM_REST, _JUMP_PER_VARIATION = 0.07, 3
 # A face that moves by this share of its size in one step is expected to go on, for this many seconds.
 _BRISK, _LONGEST_GLIDE = 0.05, 0.6
+_LONGEST_SEARCH = 0.35  # seconds for which a face that is not where it was expected is sought around there
+_MOMENT = 0.15  # seconds for which it still counts as there, on a weak detection or match
 _LONGEST_CARRY = 3.0  # seconds for which the incremental tracker may carry a face without a detection
 _CARRIED_SCORE = 0.6  # stands in for the detector's score meanwhile
 
@@ -48,11 +52,21 @@ class Follower:
     Each frame takes two calls, `locate` and then `step`, so that the tracker can move the best-matching face
     first. With a detector of frontal faces only, an `IncrementalTracker` carries the face while it is turned.
 
-    `frame` and `box` are where the face was last seen.
+    `frame` and `box` are where the face was last placed.
+    """
+
+    supported: bool
+    """Whether a face is known to be there: it was detected well, or has hardly changed since it was.
+
+    Otherwise the box rests on a weak detection or match, and may be sliding onto the background.
     """
 
     _correlation: float
     """Between the face where it was last seen and the patch of its last detection."""
+    _good: bool
+    """Whether that detection showed a face to be there."""
+    _seen_at: float
+    """When one last did, or its patch was matched steadily."""
 
     def __init__(self, frame: Frame, face: Detection, detector: Detector) -> None:
         self._ivt = IncrementalTracker(frame.grey, face.box) if detector.frontal_only else None
@@ -60,7 +74,8 @@ class Follower:
         self._detected_at, self._scene, self._variation = frame.time, frame, _JUMP
         self._velocity, self._cut = (0.0, 0.0), False
         self.frame, self.box = frame, face.box
-        self._anchor(frame, face)
+        self._anchor(frame, face, good=True)
+        self._judge(frame.time, seen=True, alike=True)
 
     @property
     def face(self) -> Detection:
@@ -68,7 +83,7 @@ class Follower:
         if self.box == self._face.box:
             return self._face
         landmarks = np.add(self._face.landmarks, offset(self._face.box, self.box), dtype=np.float32)
-        return Detection(self.box, landmarks, self._face.score)
+        return Detection(self.box, landmarks, self._face.score, self._face.roll)
 
     def locate(self, frame: Frame) -> Match:
         """The best match of the face's patch near where it is expected, or else near where it last was."""
@@ -78,13 +93,19 @@ class Follower:
         return found
 
     def step(
-        self, frame: Frame, located: Match, detector: Detector, taken: Sequence[Box], scene_change: bool
+        self,
+        frame: Frame,
+        located: Match,
+        detector: Detector,
+        taken: Sequence[Box],
+        scene_change: bool,
+        others: Sequence[Box] = (),
     ) -> Step:
         """Move to `frame`, given what `locate` found there.
 
-        The face may not take one of the `taken` boxes, which are those of other faces. `scene_change` says
-        that the frame may start a new shot. After `MISSED` or `CUT` the follower stays where it was, and can
-        be tried on later frames.
+        The face may not take one of the `taken` boxes, which are those of other faces, nor leap to where
+        `others` last were. `scene_change` says that the frame may start a new shot. After `MISSED` or `CUT`
+        the follower stays where it was, and can be tried on later frames.
         """
         correlation, box = located
         # Below this correlation, the face has jumped.
@@ -93,42 +114,87 @@ class Follower:
         # After a cut, only a good match of the patch shows that it was a flash, so the detector is spared.
         gone = self._cut and correlation < _CARRIED
         if (correlation < max(_STEADY, least) and not gone) or detector.given:
-            face = detector.near(frame, box if correlation > _CARRIED else self._expected(frame))
-        if face and correlation < least:
+            expected = box if correlation > _CARRIED else self._expected(frame)
+            face = self._detect(frame, expected, detector, [*taken, *others])
+        if face and (correlation < least or not same_face(face.box, box)):
             # It may only have moved further than `locate` searches.
             at_detection = patches.find(self._patch, frame, moved(box, *offset(box, face.box)))
-            correlation, box = max(located, at_detection)
+            correlation, box = max(located, at_detection) if same_face(face.box, box) else at_detection
         jumped = correlation < least
-        after = box if correlation > _CARRIED else self.box
-        self._cut = (jumped or scene_change) and patches.is_cut(self._scene, self.box, frame, after)
-        if self._cut:
+        if (jumped or scene_change) and self.is_cut(frame, box if correlation > _CARRIED else self.box):
             return Step.CUT
-        self._scene, self._variation = frame, max(abs(self._correlation - correlation), self._variation * 0.7)
-        if any(overlap(face.box if face else box, other) > 0.45 for other in taken):
+        self._cut, self._scene = False, frame
+        self._variation = max(abs(self._correlation - correlation), self._variation * 0.7)
+        # A caller's own boxes may lie within each other.
+        clashes = eq if detector.given else same_face
+        if any(clashes(face.box if face else box, other) for other in taken):
             return Step.MISSED
         if face:
             if self._ivt:
                 self._ivt.correct(frame.grey, face.box)
-            self._detected_at = frame.time
             self._move(frame, face.box if jumped else box)
-            self._anchor(frame, face)
+            # Once the face is in doubt, it takes as good a detection to support its track as to start one.
+            needed = detector.thresholds.weak if self._good and not jumped else detector.thresholds.exact
+            self._anchor(frame, face, good=face.score >= needed or detector.frontal_only)
+            self._judge(frame.time, seen=self._good, alike=correlation > _CARRIED)
+            self._detected_at = frame.time
             return Step.JUMPED if jumped else Step.DETECTED
         if correlation < _STEADY and self._ivt and abs(frame.time - self._detected_at) < _LONGEST_CARRY:
             carried, confidence = self._ivt.update(frame.grey)
             if confidence >= LOST and not jumped:
                 self._move(frame, carried)
-                self._anchor(frame, Detection.from_box(carried, _CARRIED_SCORE))
+                self._anchor(frame, Detection.from_box(carried, _CARRIED_SCORE), good=True)
+                self._judge(frame.time, seen=True, alike=True)
                 return Step.HELD
-        if jumped or correlation < _CARRIED or detector.given:
+        if (
+            correlation < _CARRIED
+            or detector.given
+            or (jumped and abs(frame.time - self._seen_at) >= _MOMENT)
+        ):
             return Step.MISSED
         self._move(frame, box)
-        self._correlation = correlation
+        # A jump is reported once a face is detected, so until then the correlation before it stands.
+        self._correlation = self._correlation if jumped else correlation
+        # The patch of a weak detection may be mostly background, so a match of it shows no face.
+        self._judge(frame.time, seen=self._good and correlation >= _STEADY and not jumped, alike=self._good)
         return Step.HELD
 
-    def _anchor(self, frame: Frame, face: Detection) -> None:
+    def is_cut(self, frame: Frame, box: Box) -> bool:
+        """Whether this frame, in which the face would be at `box`, is of another shot.
+
+        If not, it is the one that the next is compared with.
+        """
+        self._cut = patches.is_cut(self._scene, self.box, frame, box)
+        if not self._cut:
+            self._scene = frame
+        return self._cut
+
+    def _detect(self, frame: Frame, box: Box, detector: Detector, taken: Sequence[Box]) -> Detection | None:
+        """The face at about `box`, by the cheapest means that finds it."""
+        roll = self._face.roll
+        face = detector.near(frame, box, roll)
+        if detector.given or detector.frontal_only or (face and face.score >= detector.thresholds.sure):
+            return face
+        if not face and patches.is_cut(self._scene, self.box, frame, box):
+            return None
+        face = nearby.in_place(detector, frame, box, roll, face)
+        # A face that was just seen may have moved fast.
+        if abs(frame.time - self._seen_at) > _LONGEST_SEARCH or (
+            face and face.score >= detector.thresholds.exact
+        ):
+            return face
+        return nearby.around(detector, frame, box, roll, taken) or face
+
+    def _anchor(self, frame: Frame, face: Detection, *, good: bool) -> None:
         """Take this detection's patch as the one to match from now on."""
-        self.box, self._face = face.box, face
+        self.box, self._face, self._good = face.box, face, good
         self._patch, self._correlation = patches.face_patch(frame, face.box), 1.0
+
+    def _judge(self, time: float, *, seen: bool, alike: bool) -> None:
+        """Set `supported`. A face that is not `seen` well, but still looks `alike`, is not gone at once."""
+        if seen:
+            self._seen_at = time
+        self.supported = seen or (alike and abs(time - self._seen_at) < _MOMENT)
 
     def _move(self, frame: Frame, box: Box) -> None:
         (right, down), seconds = offset(self.box, box), frame.time - self.frame.time

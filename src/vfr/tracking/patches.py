@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfr._ext import patch as kernel
-from vfr.arrays import Pixels
+from vfr.arrays import Floats, Pixels
 from vfr.detection.geometry import moved, offset, side, square
 from vfr.media.frame import Frame
 from vfr.types import Box
@@ -14,8 +14,12 @@ from vfr.types import Box
 _PATCH, _SLACK, _PATCH_SCALE = 32, 4, 1.1
 # The cut test's grid, in cells a side; and in face sizes, the head that it leaves out and the area it spans.
 _CELLS, _HEAD_SCALE, _SURROUNDINGS_SCALE = 12, 1.7, 4
-CHANGED_SHADES = 16
-"""The difference, in levels of 255, above which a cell of a picture has changed."""
+_CHANGED_SHADES = 16  # the difference, in levels of 255, above which a cell of a picture has changed
+_LIT = 96  # In a cell that is darker than this level, a proportionally smaller difference is enough.
+_CUT_SHARE = 0.45  # of the cells around a face, that are new after a cut
+_AROUND = np.ones((3, 3), np.uint8)
+_FADE = 1.6  # the most by which the light of one shot may change from frame to frame
+_ROUNDING = 1.5  # a difference that shows nothing, however dark the cell is
 
 Match = tuple[float, Box]
 """A normalised correlation, from -1 to 1, and the box at which it was measured."""
@@ -26,46 +30,76 @@ def face_patch(frame: Frame, box: Box) -> Pixels:
     return frame.grey(square(box, _PATCH_SCALE), (_PATCH, _PATCH))
 
 
+def search_area(frame: Frame, box: Box) -> Pixels:
+    """A face's patch with the room around it in which `correlations` looks."""
+    size = _PATCH + 2 * _SLACK
+    return frame.grey(square(box, _PATCH_SCALE * size / _PATCH), (size, size))
+
+
+def correlations(patch: Pixels, area: Pixels) -> Floats:
+    """The normalised correlation of a face patch at each place in a `search_area`."""
+    found = np.empty((2 * _SLACK + 1,) * 2, np.float32)
+    kernel.correlate(area, patch, found)
+    return found
+
+
 def find(patch: Pixels, frame: Frame, box: Box) -> Match:
     """The best correlation of a face patch within a seventh of a face from `box`, and where that is."""
-    size = _PATCH + 2 * _SLACK
-    area = frame.grey(square(box, _PATCH_SCALE * size / _PATCH), (size, size))
-    correlations = np.empty((2 * _SLACK + 1,) * 2, np.float32)
-    kernel.correlate(area, patch, correlations)
-    down, right = divmod(int(correlations.argmax()), len(correlations))
+    found = correlations(patch, search_area(frame, box))
+    down, right = divmod(int(found.argmax()), len(found))
     step = side(box) * _PATCH_SCALE / _PATCH
-    return float(correlations[down, right]), moved(box, (right - _SLACK) * step, (down - _SLACK) * step)
+    return float(found[down, right]), moved(box, (right - _SLACK) * step, (down - _SLACK) * step)
+
+
+class Surroundings:
+    """A coarse picture of what is around a face, by which to tell whether a later frame is of its shot."""
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        x0, y0, x1, y1 = square(box, _SURROUNDINGS_SCALE)
+        region = max(x0, 0), max(y0, 0), min(x1, frame.width), min(y1, frame.height)
+        self._box, self._region, self._size = box, region, (frame.width, frame.height)
+        in_frame = region[0] < region[2] and region[1] < region[3]
+        self._cells = frame.rgb(region, (_CELLS, _CELLS)) if in_frame else None
+
+    def are_new(self, frame: Frame, box: Box) -> bool:
+        """Whether most of them are new in this frame, where the face is at `box`.
+
+        They must differ both if they stood still and if they moved with the face, so a pan is no cut. Nor is
+        something that covers only the face, nor a step of a fade.
+        """
+        old, region = self._cells, self._region
+        if old is None or self._size != (frame.width, frame.height):
+            return True
+        head, middles = square(self._box, _HEAD_SCALE), (np.arange(_CELLS) + 0.5) / _CELLS
+        x, y = (region[axis] + middles * (region[axis + 2] - region[axis]) for axis in (0, 1))
+        around = ~(((head[1] < y) & (y < head[3]))[:, None] & (head[0] < x) & (x < head[2]))
+        # A close-up has too little around it, so all of its cells count.
+        counted = around if around.mean() > 0.2 else ...
+        for place in {region, moved(region, *offset(self._box, box))}:
+            new = frame.rgb(place, (_CELLS, _CELLS))
+            if _new_cells(old, new)[counted].mean() <= _CUT_SHARE:
+                return False
+            gain = min(max(int(old.sum()) / max(int(new.sum()), 1), 1 / _FADE), _FADE)
+            relit = np.asarray(cv2.convertScaleAbs(new, alpha=gain), np.uint8)
+            if _new_cells(old, relit)[counted].mean() <= _CUT_SHARE:
+                return False
+        return True
 
 
 def is_cut(before: Frame, box: Box, after: Frame, then: Box) -> bool:
-    """Whether most of the picture around a face is new, between the face at `box` and at `then`.
-
-    The surroundings must differ both if they stood still and if they moved with the face, so a pan is no cut.
-    Nor is something that covers only the face.
-    """
-    if (before.width, before.height) != (after.width, after.height):
-        return True
-    x0, y0, x1, y1 = square(box, _SURROUNDINGS_SCALE)
-    region = max(x0, 0), max(y0, 0), min(x1, after.width), min(y1, after.height)
-    if region[0] >= region[2] or region[1] >= region[3]:
-        return True
-    head, middles = square(box, _HEAD_SCALE), (np.arange(_CELLS) + 0.5) / _CELLS
-    x, y = (region[axis] + middles * (region[axis + 2] - region[axis]) for axis in (0, 1))
-    around = ~(((head[1] < y) & (y < head[3]))[:, None] & (head[0] < x) & (x < head[2]))
-    # A close-up has too little around it, so all of its cells count.
-    counted, cells = around if around.mean() > 0.2 else ..., (_CELLS, _CELLS)
-    old = before.rgb(region, cells)
-    return all(
-        _unexplained(old, after.rgb(place, cells))[counted].mean() > 0.45
-        for place in {region, moved(region, *offset(box, then))}
-    )
+    """Whether the `Surroundings` of a face are new, between the face at `box` and at `then`."""
+    return Surroundings(before, box).are_new(after, then)
 
 
-def _unexplained(a: Pixels, b: Pixels) -> NDArray[np.bool_]:
+def has_changed(difference: Pixels, level: Pixels, shades: float = _CHANGED_SHADES) -> NDArray[np.bool_]:
+    """Which cells differ by more than `shades` between two pictures. `level` is the brighter of each pair."""
+    return np.asarray(difference > (level * np.float32(shades / _LIT)).clip(_ROUNDING, shades))
+
+
+def _new_cells(a: Pixels, b: Pixels) -> NDArray[np.bool_]:
     """The cells whose colour differs between two pictures by more than a shift of one cell explains."""
-    around = np.ones((3, 3), np.uint8)
     excess = [
-        cv2.max(cv2.subtract(one, cv2.dilate(other, around)), cv2.subtract(cv2.erode(other, around), one))
+        cv2.max(cv2.subtract(one, cv2.dilate(other, _AROUND)), cv2.subtract(cv2.erode(other, _AROUND), one))
         for one, other in ((a, b), (b, a))
     ]
-    return np.asarray(np.max(excess, axis=(0, 3)) > CHANGED_SHADES)
+    return has_changed(np.max(excess, axis=(0, 3)), np.maximum(a, b).max(axis=2))

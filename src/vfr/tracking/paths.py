@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from operator import attrgetter, itemgetter
 
 from vfr.errors import UsageError
@@ -10,6 +11,7 @@ from vfr.media.files import Source
 from vfr.types import Appearance, Box
 
 _ROUNDING = 0.001  # seconds, to which an appearance's start and end are rounded
+_SHORTEST_GAP = 0.5  # seconds; a box that went away for less would only flicker
 _time, _start = itemgetter(0), attrgetter("start")
 
 
@@ -28,6 +30,17 @@ def since_detection(appearance: Appearance, time: float) -> float:
     """Seconds from `time` to the appearance's nearest box, before or after."""
     after = bisect_right(appearance.boxes, time, key=_time)
     return min(abs(time - seen) for seen, _ in appearance.boxes[max(after - 1, 0) : after + 1])
+
+
+def is_hidden(appearance: Appearance, time: float) -> bool:
+    """Whether this time lies in a gap between an appearance's boxes, in which its face was not seen."""
+    after = bisect_right(appearance.boxes, time, key=_time)
+    if not 0 < after < len(appearance.boxes):
+        return False
+    since, until = appearance.boxes[after - 1][0], appearance.boxes[after][0]
+    # A slow camera's frames are all far apart, so a gap is judged by the steps beside it.
+    step = min(b - a for (a, _), (b, _) in pairwise(appearance.boxes[max(after - 2, 0) : after + 2]))
+    return until - since > max(3 * step, _SHORTEST_GAP) and since + step / 2 < time < until - step / 2
 
 
 def _on_screen(appearance: Appearance, time: float, margin: float) -> bool:

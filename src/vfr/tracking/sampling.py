@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+import numpy as np
+
 from vfr.arrays import Pixels
 from vfr.detection.quality import estimated_quality
 from vfr.tracking import patches
-from vfr.tracking.tracker import FrameDetection, TrackUpdate
-from vfr.types import TOO_POOR, FaceSample, Tracklet
+from vfr.tracking.track import FrameDetection, TrackUpdate
+from vfr.types import TOO_POOR, Box, FaceSample, Tracklet
 
 SamplingPolicy = Callable[[Tracklet], float]
 """Called after each sample. Returns the seconds until this track should be sampled again, or infinity."""
@@ -22,8 +24,9 @@ PATIENCE = 0.35
 STALE = 1.0
 """Seconds after which a detection is too old to stand for the face, however good it is."""
 
-# Samples of a lower quality cannot show that two faces differ, so their checks come four times as late.
-_PROVES_NOTHING = 0.3
+PROVES_NOTHING = 0.3
+"""Samples of a lower quality cannot show that two faces differ. Their checks come four times as late."""
+
 # Correlations of a face's patch with that of its last sample. Above the first, a sample would add nothing.
 _UNCHANGED, _SLIGHTLY_CHANGED, _CHANGED = 0.97, 0.92, 0.78
 # A face can become another's without a jump, as in a dissolve. Each check is (correlation, seconds): a face
@@ -31,6 +34,7 @@ _UNCHANGED, _SLIGHTLY_CHANGED, _CHANGED = 0.97, 0.92, 0.78
 _CHECKS = ((0.6, 0.5), (_CHANGED, 3.0), (_SLIGHTLY_CHANGED, 8.0))
 # The check when a track ends, and the check after a sample that was taken in the middle of a drift.
 _LAST_CHECK, _FOLLOW_UP = ((0.7, 0.5),), ((_SLIGHTLY_CHANGED, 1.0),)
+_NEW_SCENE_CHECK = 0.5  # seconds, for a face whose surroundings have changed too
 # Until a track has a sample this good, it is sampled whenever its estimated quality rises by this factor.
 _GOOD, _BETTER = 0.6, 1.3
 
@@ -91,35 +95,41 @@ class SamplingState(Schedule):
     latest: FrameDetection
     """Where the face was last seen."""
     seen: bool = True
-    """Whether it is in the latest frame."""
+    """Whether it is known to be in the latest frame."""
+    box: Box | None = None
+    """Where it is in that frame, if only by a weak detection."""
     best: FrameDetection | None = None
     """The best recent detection since the last sample."""
     doubt: tuple[float, float] | None = None
     """The gap after which the face may be someone else's, until a sample settles that."""
-    drift: list[tuple[float, float]] = field(default_factory=list)
-    """Times since the last sample, each with the correlation of the face's patch with that sample's."""
+    drift: list[tuple[float, float, Pixels]] = field(default_factory=list)
+    """Times since the last sample: each with the face's correlation with that sample's, and its pixels."""
     sampled_quality: float = 0
     """The highest estimated quality among the detections that were sampled."""
     sampled_score: float = 0
     """The detector's score at the last sample."""
+    _recent: list[tuple[float, Pixels]] = field(default_factory=list)
+    """The time and pixels of each detection from `best` on."""
     _patch: Pixels | None = None
     """The face's patch at the last sample."""
+    _surroundings: patches.Surroundings | None = None
+    """What was around it then, until that is new."""
     _changing: bool = False
     """Whether the last sample was taken in the middle of a drift."""
 
     def see(self, update: TrackUpdate) -> None:
         """Take in the tracker's update: note the best detection, and how far the face has drifted."""
-        self.latest, self.seen = update.latest, update.end == inf
+        self.latest, self.seen, self.box = update.latest, update.end == inf, update.box
         self.tracklet.end = update.latest[0].time
         for frame, face in update.detections:
             best = self.best if self.best and frame.time <= self.best[0].time + STALE else None
             if not best or estimated_quality(face) > estimated_quality(best[1]):
-                self.best = frame, face
-            if self._patch is not None:
-                # Replace an entry that shows no drift, or a face at rest would grow the list for ever.
-                if self.drift and self._correlation >= _SLIGHTLY_CHANGED:
-                    self.drift.pop()
-                self.drift.append((frame.time, patches.find(self._patch, frame, face.box)[0]))
+                self.best, self._recent = (frame, face), []
+            self._recent.append((frame.time, patches.search_area(frame, face.box)))
+            self._note_drift(*self._recent[-1])
+            drifted = self._correlation < _SLIGHTLY_CHANGED
+            if drifted and self._surroundings and self._surroundings.are_new(frame, face.box):
+                self._surroundings = None
 
     def due(self, patience: float) -> bool:
         """Whether to sample now. A new or doubted face waits `patience` seconds for its best detection."""
@@ -152,7 +162,7 @@ class SamplingState(Schedule):
 
     def restart(self, since: float) -> None:
         """Begin the wait, and the choice of a best detection, again."""
-        self.since, self.best = since, None
+        self.since, self.best, self._recent = since, None, []
 
     def sampled(self, detection: FrameDetection, wait: float) -> None:
         """Note that this detection was sampled, and that the policy wants the next in `wait` seconds."""
@@ -162,12 +172,26 @@ class SamplingState(Schedule):
         # The change that led to this sample may not be over, so one more check follows.
         self._changing = self._changed and not self._changing
         self._patch, self.wait, self.doubt, self.drift = patches.face_patch(frame, face.box), wait, None, []
+        self._surroundings = patches.Surroundings(frame, face.box)
+        # The sample may be from a moment ago, and the face may have gone on changing since.
+        for time, area in self._recent:
+            if time > frame.time:
+                self._note_drift(time, area)
         self.restart(self.latest[0].time)
 
     def turning_point(self) -> float:
-        """When the face was halfway through its drift, which is taken as the time that the person changed."""
-        halfway = (1 + min(correlation for _, correlation in self.drift)) / 2
-        return next(time for time, correlation in self.drift if correlation <= halfway)
+        """When a face that has become someone else's began to look more as it does now than as it did."""
+        patch = patches.face_patch(self.latest[0], self.latest[1].box)
+        nearer_now = [patches.correlations(patch, area).max() - then for _, then, area in self.drift]
+        # The division that agrees best with all of the drift, since single frames may mislead.
+        return self.drift[int(np.cumsum([0, *nearer_now[:-1]]).argmin())][0]
+
+    def _note_drift(self, time: float, area: Pixels) -> None:
+        if self._patch is not None:
+            # Replace an entry that shows no drift, or a face at rest would grow the list for ever.
+            if self.drift and self._correlation >= _SLIGHTLY_CHANGED:
+                self.drift.pop()
+            self.drift.append((time, float(patches.correlations(self._patch, area).max()), area))
 
     @property
     def _correlation(self) -> float:
@@ -175,12 +199,19 @@ class SamplingState(Schedule):
 
     @property
     def _changed(self) -> bool:
-        return self._correlation < _CHANGED and not self.doubt
+        return (self._correlation < _CHANGED or self._in_new_scene) and not self.doubt
+
+    @property
+    def _in_new_scene(self) -> bool:
+        """Whether face and surroundings have both changed since the last sample, as in a dissolve."""
+        return bool(self.drift) and not self._surroundings
 
     def _needs_check(self, waited: float, checks: Sequence[tuple[float, float]]) -> bool:
         """Whether the face has drifted so far, and so long ago, that one of these checks is due."""
-        if self.tracklet.best.quality < _PROVES_NOTHING:
+        if self.tracklet.best.quality < PROVES_NOTHING:
             waited /= 4
+        if self._in_new_scene and waited >= _NEW_SCENE_CHECK:
+            return True
         checks = _FOLLOW_UP if self._changing else checks
         return any(self._correlation < bound and waited >= seconds for bound, seconds in checks)
 

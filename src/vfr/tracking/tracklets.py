@@ -1,30 +1,27 @@
 """Turning tracks into tracklets: sampling each face, and splitting a track that shows two people."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
+from math import inf
 from operator import itemgetter
 from typing import Protocol
 
-import numpy as np
-
-from vfr.arrays import Floats
 from vfr.detection.base import Detector
 from vfr.detection.geometry import prominence
 from vfr.media.frame import Frame
 from vfr.media.prefetch import prefetch
 from vfr.media.reader import Reader
+from vfr.tracking.identity import BRIEF, MOST_SAMPLES, Comparison, ZScores, is_hiding
+from vfr.tracking.pieces import EarlierPieces
 from vfr.tracking.sampling import PATIENCE, STALE, SamplingPolicy, SamplingState
-from vfr.tracking.tracker import Tracker, TrackUpdate
+from vfr.tracking.stillness import Stillness
+from vfr.tracking.track import LONGEST_GAP, TrackUpdate
+from vfr.tracking.tracker import Tracker
 from vfr.types import Box, Detection, FaceSample, Tracklet
 
 _SHORTEST_PIECE = 0.2  # seconds; a face that is seen for less before a gap is not sampled
-_MOST_SAMPLES = 12  # that a tracklet holds, and about as many as a new sample is compared with
-# Z-scores between two samples, each as (qualities, z-scores) to interpolate by the worse sample's quality.
-# After a gap or a jump, the tracklet goes on only if some earlier sample reaches `_REJOIN`. Without one, it
-# is split only if some earlier sample falls below `_SPLIT`. Good samples of strangers in one room reach 4.4.
-_REJOIN, _SPLIT = ((0, 0.8), (2, 4.6)), ((0, 0.9), (-1.8, 3.6))
 # A fall of the detector's score by this much suggests that part of the face is hidden.
 _OBSCURED = 0.04
 
@@ -38,12 +35,20 @@ class Encoder(Protocol):
     def sample(self, frame: Frame, face: Detection, *, mirrored: bool = False) -> FaceSample: ...
 
 
+@dataclass(kw_only=True)
+class _TrackState(SamplingState):
+    """All that is kept of one track between frames."""
+
+    earlier: EarlierPieces
+    stillness: Stillness
+
+
 class TrackletBuilder:
     """Turns frames into tracklets, each with a few samples of one person's face.
 
     It runs a `Tracker`, and samples each track when its `SamplingState` says so. Every new sample is compared
-    with the track's earlier ones. If it shows someone else, the tracklet ends and another begins. A tracklet
-    that shows only an animal is dropped.
+    with the track's earlier ones. If it shows someone else, the tracklet ends and another begins, unless a
+    later sample joins the two again. A tracklet that shows no human face is dropped.
 
     Parameters
     ----------
@@ -54,7 +59,7 @@ class TrackletBuilder:
     policy
         Says after each sample when the next is wanted.
     live
-        Sample a face at first sight, without waiting for a better detection.
+        Sample a face at first sight, without waiting for a better detection, and hold back no tracklet.
     boxes
         Record each tracklet's boxes.
     pictures
@@ -65,7 +70,7 @@ class TrackletBuilder:
         self,
         detector: Detector,
         encoder: Encoder,
-        z_scores: Callable[[FaceSample, Sequence[FaceSample]], Floats],
+        z_scores: ZScores,
         policy: SamplingPolicy,
         *,
         live: bool = False,
@@ -75,7 +80,7 @@ class TrackletBuilder:
         self._encoder, self._z_scores, self._policy = encoder, z_scores, policy
         self._live, self._boxes, self._pictures = live, boxes, pictures
         self._tracker = Tracker(detector, live=live)
-        self._states: dict[int, SamplingState] = {}
+        self._states: dict[int, _TrackState] = {}
         self._numbers = count(1)
         self._done: list[Tracklet] = []
 
@@ -113,9 +118,9 @@ class TrackletBuilder:
     def in_view(self) -> list[tuple[Tracklet, Box]]:
         """The open tracklets whose faces are in the latest frame, each with its box."""
         return [
-            (state.tracklet, state.latest[1].box)
+            (state.tracklet, state.box)
             for state in self._states.values()
-            if state.seen and self._is_human(state.tracklet)
+            if state.box and self._is_human(state.tracklet)
         ]
 
     def _take(self, updates: list[TrackUpdate]) -> list[Tracklet]:
@@ -126,34 +131,54 @@ class TrackletBuilder:
                 self._close(self._states.pop(update.track), update.end)
             elif state.seen and state.due(0 if self._live else PATIENCE):
                 self._sample(state)
+            now = inf if self._live else state.latest[0].time
+            self._done += state.earlier.release(now)
         done, self._done = self._done, []
         return list(filter(self._is_human, done))
 
     def _is_human(self, tracklet: Tracklet) -> bool:
-        """Whether half its samples seem human. Live, one is enough: a face once shown must also leave."""
+        """Whether it shows a person: plainly in one sample, or else seemingly in half of them."""
+        certainties = {sample.certainty for sample in tracklet.samples}
+        if "plain" in certainties:
+            return True
+        if "likely" not in certainties:
+            return False
         human = sum(sample.human for sample in tracklet.samples)
+        # Live, one is enough: a face once shown must also leave.
         return human > 0 if self._live else 2 * human >= len(tracklet.samples)
 
-    def _absorb(self, update: TrackUpdate) -> SamplingState:
+    def _absorb(self, update: TrackUpdate) -> _TrackState:
         """Add an update to its track's state, which is made if the track is new."""
         if update.track not in self._states:
             tracklet = Tracklet(next(self._numbers), update.start, update.start)
-            self._states[update.track] = SamplingState(tracklet, update.latest, since=update.start)
+            self._states[update.track] = _TrackState(
+                tracklet,
+                update.latest,
+                since=update.start,
+                earlier=EarlierPieces(self._z_scores),
+                stillness=Stillness(update.start),
+            )
         state = self._states[update.track]
         if update.doubt:
             self._doubt(state, *update.doubt)
         state.see(update)
+        if state.seen:
+            state.stillness.see(update.latest[0], update.latest[1].box)
+            state.tracklet.still = state.stillness.still
         if self._boxes:
             state.tracklet.boxes += update.path
         return state
 
-    def _doubt(self, state: SamplingState, until: float, since: float) -> None:
+    def _doubt(self, state: _TrackState, until: float, since: float) -> None:
         """Handle a gap from `until` to `since`, after which the face may be someone else's.
 
         The face before the gap is sampled now if its identity is still open. The next sample is taken after
         the gap, and decides whether the tracklet goes on.
         """
-        if state.doubt or not state.tracklet.samples:
+        if state.doubt and until < since and until - state.doubt[0] < BRIEF:
+            # Jumps just before a gap are often the face going out of sight.
+            state.doubt = None if self._is_own_end(state, until - state.doubt[0]) else state.doubt
+        elif state.doubt or not state.tracklet.samples:
             if until - state.since >= _SHORTEST_PIECE:
                 self._sample(state)
             elif since == until:
@@ -167,12 +192,11 @@ class TrackletBuilder:
             state.tracklet.boxes.clear()
         state.restart(since)
 
-    def _close(self, state: SamplingState, end: float) -> None:
+    def _close(self, state: _TrackState, end: float) -> None:
         """End a track's tracklet, with the last samples that it needs."""
         if state.doubt and end - state.doubt[1] < PATIENCE:
             # What came after the doubt was too brief to report alone, as when a face is being hidden.
-            sample = self._encoder.sample(*(state.best or state.latest))
-            if self._identity_change(state, sample):
+            if not self._is_own_end(state, end - state.doubt[0]):
                 end = state.doubt[0]
                 state.tracklet.boxes = [entry for entry in state.tracklet.boxes if entry[0] < end]
         else:
@@ -181,9 +205,14 @@ class TrackletBuilder:
             if state.is_soon and state.has_more():
                 self._sample(state)
         state.tracklet.end = end
-        self._done.append(state.tracklet)
+        self._done += state.earlier.ended(state.tracklet)
 
-    def _sample(self, state: SamplingState, *, may_wait: bool = True) -> None:
+    def _is_own_end(self, state: _TrackState, seconds: float) -> bool:
+        """Whether these last seconds, which are in doubt, belong to the tracklet before them."""
+        sample = self._encoder.sample(*(state.best or state.latest))
+        return is_hiding(sample, seconds) or not self._identity_change(state, sample)
+
+    def _sample(self, state: _TrackState, *, may_wait: bool = True) -> None:
         """Sample the track's face, split the tracklet if that is someone else, and set the next wait."""
         frame, face = detection = state.choice()
         sample = self._encoder.sample(frame, face, mirrored=len(state.tracklet.samples) % 2 == 1)
@@ -194,32 +223,30 @@ class TrackletBuilder:
                 state.restart(state.latest[0].time)
                 return
             self._split(state, *gap)
+        state.tracklet = state.earlier.rejoined(state.tracklet, sample)
         self._add(state.tracklet, sample, prominence(face.box, frame.width, frame.height))
         state.sampled(detection, self._policy(state.tracklet))
 
-    def _identity_change(self, state: SamplingState, sample: FaceSample) -> tuple[float, float] | None:
+    def _identity_change(self, state: _TrackState, sample: FaceSample) -> tuple[float, float] | None:
         """If this sample shows someone else: when the earlier face ended, and when this one began."""
-        earlier = state.tracklet.samples
-        if len(earlier) > _MOST_SAMPLES:
-            earlier = earlier[:: len(earlier) // _MOST_SAMPLES]
-        z_scores = self._z_scores(sample, earlier)
-        quality = np.array([one.quality for one in earlier], np.float32).clip(max=sample.quality)
+        comparison = Comparison(self._z_scores, sample, state.tracklet.samples)
         if state.doubt:
-            # The best pair sets the bound, or one poor sample could overrule the good ones.
-            return None if z_scores.max() >= np.interp(quality.max(), *_REJOIN) else state.doubt
-        if self._encoder.has_embeddings and state.drift and (z_scores < np.interp(quality, *_SPLIT)).any():
+            # After a long absence, the place says little of who is in it.
+            absent = state.doubt[1] - state.doubt[0] > LONGEST_GAP and self._encoder.has_embeddings
+            return None if (comparison.same_person if absent else comparison.continues) else state.doubt
+        if self._encoder.has_embeddings and state.drift and comparison.differs:
             time = min(state.turning_point(), sample.time)
             return time, time
         return None
 
-    def _split(self, state: SamplingState, until: float, since: float) -> None:
+    def _split(self, state: _TrackState, until: float, since: float) -> None:
         """End the track's tracklet at `until`, and go on with a new one from `since`."""
         old = state.tracklet
         later = [entry for entry in old.boxes if entry[0] >= since]
         state.tracklet = Tracklet(next(self._numbers), since, max(old.end, since), boxes=later)
+        state.earlier.hold(old, [entry for entry in old.boxes if until <= entry[0] < since])
         old.end, old.boxes = until, [entry for entry in old.boxes if entry[0] < until]
-        state.sampled_quality = 0
-        self._done.append(old)
+        state.sampled_quality, state.stillness = 0, Stillness(since)
 
     def _add(self, tracklet: Tracklet, sample: FaceSample, prominence: float) -> None:
         """Add a sample. Without `pictures`, bound their number, and keep only the best one's JPEG."""
@@ -227,7 +254,7 @@ class TrackletBuilder:
         tracklet.prominence += (prominence - tracklet.prominence) / len(tracklet.samples)
         if not self._pictures:
             best = tracklet.best
-            if len(tracklet.samples) > _MOST_SAMPLES:
+            if len(tracklet.samples) > MOST_SAMPLES:
                 # When qualities tie, the worst sample is also the best, which has the only picture. Spare it.
                 others = (one for one in tracklet.samples if one is not best)
                 tracklet.samples.remove(min(others, key=lambda one: one.quality))
