@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import conditions
+import footage
 import protocols
 import strangers
 from protocols import DATA
@@ -53,6 +54,7 @@ Figures are percentages unless they are counts. Brackets hold 95% intervals that
 | Speakers | 253 TV and interview clips of 10 people, cropped to the head. A few labels are wrong | The course data of Lukeli0425/VASP (Tsinghua University, 2021) |
 | Populations | 220 adults in each of 8 groups, by the set's own labels; tight crops | UTKFace (Zhang, Song and Qi, 2017) |
 | Profiles | Four frontal and four profile photos each of 250 people | Celebrities in Frontal-Profile (Sengupta, Chen, Castillo, Patel, Chellappa and Jacobs, 2016) |
+| Footage | 7 edited clips, with model-labelled faces | Sample files of yakhyo/face-reidentification, ageitgey/face_recognition, timesler/facenet-pytorch, Breakthrough/PySceneDetect, cosanlab/py-feat, magic-research/PLLaVA and OpenGVLab/Ask-Anything |
 | Signers | 20 clips of 5 people in one room; the grouping into people is model-labelled | intel-iot-devkit/sample-videos, CC BY 4.0 |
 
 The video sets are small, and vfr was developed on them and on ORL, so expect lower figures elsewhere. Honda/UCSD,
@@ -242,6 +244,45 @@ class Page:
             ),
         )
 
+    def real_footage(self):
+        """Real footage, profiles, turned and dark clips"""
+
+        def rows(results):
+            return ([title, *map(counted, counts.values())] for title, counts in results.items())
+
+        whole, appearances = footage.shot()["whole"]
+        yield prose(f"""
+            These use `neural`, as `benchmarks/footage.py` runs them. **Boxes** are those that `--annotate`
+            draws at 60 labelled moments of the footage. A face is found if it and a box hold each other's
+            centres, and a *ghost* is a box on no labelled face. The labels began as YuNet's candidates, and
+            vfr's tracker was developed on these clips, so expect less elsewhere. In the sitcom's shot in
+            which one of two people turns away for 3 s, vfr gives {appearances} appearances, of which {whole}
+            last the whole shot.
+        """)
+        yield table(["Boxes of", "Faces found", "Ghosts"], rows(footage.boxes()))
+        yield prose(f"""
+            **Profiles.** 100 people are enrolled from four frontal photos, and sought in four profiles. The
+            loop detects from a score of {footage.LENIENT}, and names at a fixed cosine. That gives more
+            names, but makes no allowance for strangers who resemble the enrolled.
+        """)
+        both = {"vfr": strangers.profiles(), "Every-frame loop": footage.profiles_by_loop()}
+        yield table(["", "Found", "Right name", "Another's name"], rows(both))
+        yield prose("""
+            Profiles are best enrolled too. Here fifty of those people are sought in two other profiles, and
+            the other fifty, in profile, are strangers.
+        """)
+        yield table(["Enrolled", "Right", "False"], rows(strangers.profile_exemplars()))
+        yield prose("""
+            **Turned and dark clips.** The first 4 s of each clip are altered and encoded again (x264, CRF
+            18). The 16 people are enrolled from photos. Names are counted for the clips that get theirs
+            unaltered.
+        """)
+        turned = footage.kept_names(footage.rotated, footage.ANGLES)
+        dark = footage.kept_names(footage.dimmed, footage.BRIGHTNESS)
+        altered = {f"Turned by {angle}°": counts for angle, counts in turned.items()}
+        altered |= {f"At {level:.0%} of the brightness": counts for level, counts in dark.items()}
+        yield table(["Clips", "Names kept", "Clips with a wrong name"], rows(altered))
+
     def kinds(self):
         """False names by kind of picture"""
         yield prose("""
@@ -252,7 +293,7 @@ class Page:
             strangers](recognition.md#strangers-like-this-face) were chosen with these checks in view, so
             they are somewhat optimistic.
         """)
-        speakers, orl, profiles = strangers.speakers(), strangers.orl(), strangers.profiles()
+        speakers, orl = strangers.speakers(), strangers.orl()
         yield table(
             ["Gallery", "False", "Right"],
             [
@@ -263,11 +304,6 @@ class Page:
                 ],
                 ["Speakers: one person", "–", counted(speakers["right alone"])],
                 ["ORL: five photos each of half the people", counted(orl["false"]), counted(orl["right"])],
-                [
-                    "Profiles: four frontal photos each of 100; false is another's name",
-                    counted(profiles["wrong"]),
-                    counted(profiles["right"]),
-                ],
             ],
         )
 
@@ -510,6 +546,7 @@ class Page:
 SECTIONS = (
     "naming",
     "company",
+    "real_footage",
     "kinds",
     "populations",
     "rates",

@@ -51,17 +51,17 @@ class Loop:
         vector = self.network.feature(self.network.alignCrop(bgr, face))[0]
         return vector / (vector @ vector) ** 0.5
 
-    def enrol(self, folders):
+    def enrol(self, people):
         import cv2
 
-        for folder in folders:
+        for name, photos in people.items():
             vectors = []
-            for bgr in (cv2.imread(str(path)) for path in sorted(folder.iterdir())):
+            for bgr in (cv2.imread(str(path)) for path in photos):
                 if len(faces := self.detect(bgr)):
                     off_centre = abs(faces[:, :2] + faces[:, 2:4] / 2 - [bgr.shape[1] / 2, bgr.shape[0] / 2])
                     vectors.append(self.embed(bgr, faces[off_centre.sum(axis=1).argmin()]))
             if vectors:
-                self.names.append(folder.name)
+                self.names.append(name)
                 self.templates.append(sum(vectors) / (sum(vectors) @ sum(vectors)) ** 0.5)
         return self
 
@@ -71,9 +71,13 @@ class Loop:
             yield self.names[scores.argmax()] if scores.max() >= SAME_PERSON else None
 
 
+def photos_in(folders):
+    return {folder.name: sorted(folder.iterdir()) for folder in folders}
+
+
 def enrolled_loop():
     names = (SHARED / "data/enrolled.txt").read_text().split()
-    return Loop().enrol(SHARED / "data/photos" / name for name in names)
+    return Loop().enrol(photos_in(SHARED / "data/photos" / name for name in names))
 
 
 def identify(video, sampled):
@@ -108,6 +112,6 @@ if __name__ == "__main__":
         if job == "decode":
             decode(path)
         elif job == "enrol":
-            print(len(Loop().enrol(sorted(Path(path).iterdir())).names))
+            print(len(Loop().enrol(photos_in(sorted(Path(path).iterdir()))).names))
         else:
             identify(path, sampled=job == "sampled")

@@ -2,8 +2,8 @@
 
     python benchmarks/strangers.py [CHECK ...]
 
-The checks are speakers, more-sources, populations, conditions, orl, profiles and speaker-groups. Each result
-is a count, as (so many, of so many).
+The checks are speakers, more-sources, populations, conditions, orl, profiles, profile-exemplars and
+speaker-groups. Each result is a count, as (so many, of so many).
 """
 
 import itertools
@@ -18,7 +18,7 @@ from PIL import Image
 import conditions
 import vfr
 from protocols import DATA, names_in, pairwise
-from vfr.detection.confirm import find_faces
+from vfr.detection.search import find_faces
 from vfr.gallery.registry import make_detector
 from vfr.media.frame import Frame
 
@@ -157,10 +157,26 @@ def profiles():
     gallery = gallery_of({name: own[:4] for name, own in people.items()})
     turned = {name: own[4:] for name, own in people.items()}
     right = rightly_named(gallery, turned)
+    files = [file for own in turned.values() for file in own]
     return {
+        "found": np.array([len({one.source for one in vfr.identify(gallery, files)}), len(files)]),
         "right": right,
-        "wrong": named(gallery, [file for own in turned.values() for file in own]) - right * [1, 0],
+        "wrong": named(gallery, files) - right * [1, 0],
     }
+
+
+def profile_exemplars():
+    """Fifty people are enrolled, in three ways, and sought in two other profiles. Fifty are strangers."""
+    people = list(files_by_person("profiles").items())[:100]
+    known, unknown = dict(people[::2]), dict(people[1::2])
+    results = {}
+    for title, part in {"Frontal": slice(4), "Two profiles": slice(4, 6), "Both": slice(6)}.items():
+        gallery = gallery_of({name: own[part] for name, own in known.items()})
+        results[title] = {
+            "right": rightly_named(gallery, {name: own[6:] for name, own in known.items()}),
+            "false": named(gallery, [file for own in unknown.values() for file in own[4:]]),
+        }
+    return results
 
 
 def speaker_groups():
@@ -177,6 +193,7 @@ CHECKS = {
     "conditions": lambda: {how.__name__: counts for how, counts in shared_conditions().items()},
     "orl": orl,
     "profiles": profiles,
+    "profile-exemplars": profile_exemplars,
     "speaker-groups": speaker_groups,
 }
 
