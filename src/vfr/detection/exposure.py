@@ -17,8 +17,9 @@ def brightened(picture: Pixels, subject: float = 1) -> Pixels:
         slice(edge := int(size * (1 - subject) / 2), size - edge, int(size * subject) // _GRID or 1)
         for size in picture.shape[:2]
     )
-    levels = np.sort(picture[rows, columns], axis=None, kind="stable")
-    highlights = int(levels[-1 - int(len(levels) * _LAMPS)])
-    if highlights >= _LIT:
+    levels = picture[rows, columns].ravel()
+    lamps = int(len(levels) * _LAMPS)
+    if np.count_nonzero(levels >= _LIT) > lamps:
         return picture
+    highlights = int(np.sort(levels)[-1 - lamps])
     return np.asarray(cv2.convertScaleAbs(picture, alpha=min(_LIT / (highlights or 1), _MOST_GAIN)))

@@ -101,7 +101,10 @@ class YuNet:
         # The score is the geometric mean of two sigmoids, so each must exceed the square of `least`.
         # Testing that on the logits spares an exponential for almost every anchor.
         likely = np.flatnonzero(np.minimum(output[0], output[1]) > -log(least**-2 - 1))
-        scores = ((1 + np.exp(-output[0, likely])) * (1 + np.exp(-output[1, likely]))) ** -0.5
+        if not likely.size:
+            return []
+        odds = 1 + np.exp(-output[:2, likely])
+        scores = (odds[0] * odds[1]) ** -0.5
         likely, scores = likely[scores > least], scores[scores > least]
         if not likely.size:
             return []

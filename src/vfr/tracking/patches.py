@@ -1,7 +1,10 @@
 """Cheap pixel comparisons: finding a face's patch again, and testing for a cut around a face."""
 
+from functools import cache, reduce
+
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from vfr._ext import patch as kernel
@@ -74,14 +77,15 @@ class Surroundings:
         x, y = (region[axis] + middles * (region[axis + 2] - region[axis]) for axis in (0, 1))
         around = ~(((head[1] < y) & (y < head[3]))[:, None] & (head[0] < x) & (x < head[2]))
         # A close-up has too little around it, so all of its cells count.
-        counted = around if around.mean() > 0.2 else ...
+        counted = around if np.count_nonzero(around) > 0.2 * around.size else np.ones_like(around)
+        most = _CUT_SHARE * np.count_nonzero(counted)
         for place in {region, moved(region, *offset(self._box, box))}:
             new = frame.rgb(place, (_CELLS, _CELLS))
-            if _new_cells(old, new)[counted].mean() <= _CUT_SHARE:
+            if np.count_nonzero(_new_cells(old, new) & counted) <= most:
                 return False
             gain = min(max(int(old.sum()) / max(int(new.sum()), 1), 1 / _FADE), _FADE)
             relit = np.asarray(cv2.convertScaleAbs(new, alpha=gain), np.uint8)
-            if _new_cells(old, relit)[counted].mean() <= _CUT_SHARE:
+            if np.count_nonzero(_new_cells(old, relit) & counted) <= most:
                 return False
         return True
 
@@ -93,7 +97,13 @@ def is_cut(before: Frame, box: Box, after: Frame, then: Box) -> bool:
 
 def has_changed(difference: Pixels, level: Pixels, shades: float = _CHANGED_SHADES) -> NDArray[np.bool_]:
     """Which cells differ by more than `shades` between two pictures. `level` is the brighter of each pair."""
-    return np.asarray(difference > (level * np.float32(shades / _LIT)).clip(_ROUNDING, shades))
+    return np.asarray(difference > _least_changes(shades).take(level))
+
+
+@cache
+def _least_changes(shades: float) -> Floats:
+    """For each level, the difference above which a cell has changed."""
+    return (np.arange(256, dtype=np.float32) * np.float32(shades / _LIT)).clip(_ROUNDING, shades)
 
 
 def _new_cells(a: Pixels, b: Pixels) -> NDArray[np.bool_]:
@@ -102,4 +112,9 @@ def _new_cells(a: Pixels, b: Pixels) -> NDArray[np.bool_]:
         cv2.max(cv2.subtract(one, cv2.dilate(other, _AROUND)), cv2.subtract(cv2.erode(other, _AROUND), one))
         for one, other in ((a, b), (b, a))
     ]
-    return has_changed(np.max(excess, axis=(0, 3)), np.maximum(a, b).max(axis=2))
+    return has_changed(_highest(*excess), _highest(a, b))
+
+
+def _highest(a: MatLike, b: MatLike) -> Pixels:
+    """The highest channel of either picture, for each cell."""
+    return np.asarray(reduce(cv2.max, cv2.split(cv2.max(a, b))))
