@@ -15,8 +15,9 @@ from vfr.gallery.gallery import Gallery, cache_of, open_gallery
 from vfr.media.files import Source
 from vfr.media.folders import expand
 from vfr.media.sources import is_live, open_source
+from vfr.redaction.regions import Doubt
+from vfr.reports import terminal
 from vfr.reports.outputs import Outputs
-from vfr.store.rows import clean_name
 from vfr.types import Appearance, Event
 
 
@@ -37,6 +38,9 @@ class Observer(Protocol):
 
     def say(self, notice: str) -> None:
         """Something for the user to read, such as that a file was written."""
+
+    def review(self, doubts: list[Doubt]) -> None:
+        """The times of a blurred copy that deserve a look."""
 
     def interruptible(self, results: Generator[Any, None, None]) -> Iterator[Any]:
         """A live search's results. To end it with its files, throw `KeyboardInterrupt` into the generator."""
@@ -77,12 +81,16 @@ def run_search(
     files = expand(sources)
     span: dict[str, Any] = {key: settings.get(key) for key in ("start", "end", "threads")}
     outputs.check(files, [gallery, face], settings.get("index"))
-    if outputs.blur:
-        from vfr.redaction.search import redaction_detector
+    # What would stop the blurring should do so now, and not after the search.
+    if outputs.regions and outputs.has_regions():
+        from vfr.reports.regions import check_fit, read_regions
 
-        redaction_detector(
-            detector, device
-        )  # A missing network should stop the run now, not after the search.
+        job = files[0], span["start"], span["end"], outputs.keep, outputs.hide
+        check_fit(read_regions(outputs.regions), *job, outputs.regions)
+    elif outputs.blur:
+        from vfr.redaction.search import RegionSearch
+
+        RegionSearch(detector, device)
     errors: list[VfrError] = []
 
     def fail(error: VfrError) -> None:
@@ -123,18 +131,54 @@ def run_search(
         return None
     for path in (*written, *outputs.draw(kept, people)):
         observer.say(f"wrote {path}")
-    if outputs.annotate:
-        observer.stage("Blurring" if outputs.blur else "Annotating")
-        job = files[0], outputs.annotate, kept
+    if outputs.blur:
+        _blur(files[0], outputs, observer, kept, gallery=people, detector=detector, device=device, **span)
+    elif outputs.annotate:
+        observer.stage("Annotating")
         span |= {"progress": observer.progress, "overwrite": outputs.overwrite}
-        if outputs.blur:
-            reports.blur(*job, keep=outputs.keep, gallery=people, detector=detector, device=device, **span)
-        else:
-            reports.annotate(*job, font=outputs.font, **span)
-        for name in sorted({clean_name(name) for name in outputs.keep} - {one.name for one in kept}):
-            observer.say(f"note: {name} was not recognised here, so is hidden like everyone else")
+        reports.annotate(files[0], outputs.annotate, kept, font=outputs.font, **span)
         observer.say(f"wrote {outputs.annotate}")
     return Summary(statuses, len({one.group for one in kept}), len(people) if only else 0)
+
+
+def run_rendering(sources: Iterable[Source], outputs: Outputs, observer: Observer, **span: Any) -> None:
+    """Write the blurred copy from a regions file that exists, without a search or a gallery."""
+    files = expand(sources)
+    outputs.check(files, [], None)
+    _blur(files[0], outputs, observer, [], **span)
+
+
+def _blur(
+    source: str, outputs: Outputs, observer: Observer, found: list[Appearance], **settings: Any
+) -> None:
+    from vfr.reports.regions import purpose
+
+    assert outputs.annotate
+    observer.stage("Blurring")
+    from_file = outputs.has_regions()
+    redaction = reports.blur(
+        source,
+        outputs.annotate,
+        found,
+        keep=outputs.keep,
+        hide=outputs.hide,
+        style=outputs.style or "blur",
+        regions=outputs.regions,
+        progress=observer.progress,
+        overwrite=outputs.overwrite,
+        **settings,
+    )
+    if from_file:
+        regions = terminal.counted(len(redaction.regions), "region")
+        observer.say(f"hid the {regions} of {outputs.regions}, which was made {purpose(redaction)}")
+    else:
+        outcome = "may still show" if redaction.hide else "is hidden like everyone else"
+        for name in sorted({*redaction.keep, *redaction.hide} - {one.name for one in found}):
+            observer.say(f"note: {name} was not recognised here, so {outcome}")
+        if outputs.regions:
+            observer.say(f"wrote {outputs.regions}")
+    observer.say(f"wrote {outputs.annotate}")
+    observer.review(redaction.doubts)
 
 
 def _results(

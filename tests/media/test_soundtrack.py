@@ -11,7 +11,7 @@ from vfr.media.writer import rewrite
 
 
 def copy_of(source, target, **span):
-    rewrite(source, target, lambda pixels, time: None, **span)
+    rewrite(source, target, lambda canvas: None, **span)
     return target
 
 

@@ -9,9 +9,11 @@ from vfr.errors import MediaError, UsageError
 from vfr.media.video import Video
 from vfr.media.writer import rewrite
 
+RED = 200, 30, 60
 
-def paint(pixels, time):
-    pixels[40:80, 40:80] = (200, 30, 60)
+
+def paint(canvas):
+    canvas.paste(np.array([[RED]], np.uint8), (40, 40, 80, 80))
 
 
 def read(path):
@@ -51,7 +53,7 @@ def test_pictures_timing_and_sound_are_kept(tmp_path, source, sound, target, bec
     rewrite(
         tmp_path / source,
         tmp_path / target,
-        lambda pixels, time: (paint(pixels, time), seen.append(time)),
+        lambda canvas: (paint(canvas), seen.append(canvas.frame.time)),
         threads=2,
         progress=done.append,
     )
@@ -61,7 +63,8 @@ def test_pictures_timing_and_sound_are_kept(tmp_path, source, sound, target, bec
     assert [frame.time - frames[0].time for frame in frames] == pytest.approx(times, abs=0.002)
     assert frames[0].time < 0.05
     for index, frame in enumerate(frames):
-        paint(expected := scene(index), 0)
+        expected = scene(index)
+        expected[40:80, 40:80] = RED
         assert np.abs(frame.rgb(None, (160, 96)).astype(int) - expected).mean() < 4
         assert np.abs(frame.rgb((50, 50, 70, 70), (1, 1)).astype(int) - (200, 30, 60)).max() <= 4
     codec, start, end, pitch = sound_of(tmp_path / target)
@@ -83,7 +86,7 @@ def test_a_turned_video_of_odd_size_comes_out_upright(tmp_path):
     source = write_video(
         tmp_path / "a.mp4", stored, pix_fmt="yuv444p", prepare=lambda s: s.set_display_rotation(90)
     )
-    rewrite(source, tmp_path / "b.mp4", lambda pixels, time: None)
+    rewrite(source, tmp_path / "b.mp4", lambda canvas: None)
     frame = read(tmp_path / "b.mp4")[0]
     assert (frame.width, frame.height) == (162, 98)
     assert np.abs(frame.rgb((0, 0, 161, 97), (161, 97)).astype(int) - scene(5, (161, 97))).mean() < 3
@@ -95,7 +98,7 @@ def test_a_size_that_changes_is_fitted(tmp_path):
         for size in [(160, 96), (192, 192)]
     ]
     (tmp_path / "a.ts").write_bytes(b"".join(parts))
-    rewrite(tmp_path / "a.ts", tmp_path / "b.mp4", lambda pixels, time: None)
+    rewrite(tmp_path / "a.ts", tmp_path / "b.mp4", lambda canvas: None)
     frames = read(tmp_path / "b.mp4")
     assert len(frames) == 12
     assert np.abs(frames[-1].rgb((32, 0, 128, 96), (96, 96)).astype(int) - scene(5, (96, 96))).mean() < 4
@@ -104,8 +107,8 @@ def test_a_size_that_changes_is_fitted(tmp_path):
 
 
 def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
-    def fail(pixels, time):
-        if time > 1:
+    def fail(canvas):
+        if canvas.frame.time > 1:
             raise KeyboardInterrupt
 
     source, target = write_video(tmp_path / "a.mkv", scenes(48)), tmp_path / "b.mp4"

@@ -1,6 +1,5 @@
 """Options that several commands take."""
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,6 +7,8 @@ import click
 
 from vfr.gallery.registry import DETECTORS, DEVICES, METHODS
 from vfr.openset import FALSE_NAME_RATE
+from vfr.redaction import STYLES
+from vfr.times import parse_time
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -18,9 +19,10 @@ class _Time(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", str(value)):
-            self.fail(f"{value!r} is not seconds, M:SS or H:MM:SS", param, ctx)
-        return float(sum(float(part) * 60**place for place, part in enumerate(str(value).split(":")[::-1])))
+        try:
+            return parse_time(str(value))
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
 
 
 TIME = _Time()
@@ -87,5 +89,16 @@ writing = together(
 blurring = together(
     click.option("--blur", is_flag=True, help="With --annotate: hide every face instead."),
     click.option("--keep", metavar="NAME", multiple=True, help="With --blur: leave this person visible."),
+    click.option(
+        "--hide", metavar="NAME", multiple=True, help="With --blur: hide only this person, and unclear faces."
+    ),
+    once(
+        "--style", type=click.Choice(STYLES), help="With --blur: what takes a face's place.  [default: blur]"
+    ),
+    once(
+        "--regions",
+        metavar="JSON",
+        help="With --blur: write what is hidden here or, if the file exists, hide that.",
+    ),
 )
 sheet = once("--sheet", metavar="FILE", help="Draw the groups on a contact sheet, .png or .jpg.")

@@ -14,6 +14,7 @@ from vfr.reports import terminal
 from vfr.reports.terminal import counted, summary
 
 if TYPE_CHECKING:
+    from vfr.redaction.regions import Doubt
     from vfr.types import Appearance, Event
     from vfr.workflow import Summary
 
@@ -41,8 +42,10 @@ def identify(gallery: str, only: tuple[str, ...], **arguments: Any) -> None:
     or a stream's URL. Cameras and live streams print an event when someone is named and when they leave.
     """
     if only and arguments["blur"]:
-        raise click.UsageError("--blur does not take --only. To leave someone visible, use --keep NAME.")
+        raise click.UsageError("--blur does not take --only. To choose who shows, use --keep or --hide NAME.")
     with _Search("Identifying", arguments) as search:
+        if search.rendered():
+            return
         found = search.run(gallery, only=only)
         say(_found(found, search.rate * len(set(only))) if only else summary(found.statuses, search.rate))
 
@@ -78,6 +81,8 @@ def find(face: str, **arguments: Any) -> None:
 def cluster(gallery: str | None, **arguments: Any) -> None:
     """Group the appearances in all the sources by person."""
     with _Search("Scanning", arguments) as search:
+        if search.rendered():
+            return
         statuses, groups, _ = search.run(gallery, grouped=True)
         say(summary(statuses, search.rate) if gallery else counted(statuses.total(), "appearance"))
         say(counted(groups, "group"))
@@ -99,6 +104,29 @@ class _Search(Run):
             **{f.name: arguments.pop(f.name) for f in fields(Outputs) if f.name in arguments}
         )
         self._arguments = arguments
+        self._review: list[str] = []
+
+    def __exit__(self, error: object, *details: object) -> None:
+        self.hide()
+        # This comes last, so that it is not scrolled away.
+        for line in self._review:
+            say(line)
+        super().__exit__(error, *details)
+
+    def rendered(self) -> bool:
+        """Write the blurred copy from its regions file, if there is one and no results are asked for."""
+        outputs, arguments = self._outputs, self._arguments
+        results = self._as_json, outputs.output, outputs.report, outputs.sheet, arguments["index"]
+        if any(results) or not outputs.has_regions():
+            return False
+        from vfr.workflow import run_rendering
+
+        span = {key: arguments[key] for key in ("start", "end", "threads")}
+        run_rendering(arguments["sources"], outputs, self, **span)
+        return True
+
+    def review(self, doubts: "list[Doubt]") -> None:
+        self._review = terminal.review(doubts, self._outputs.regions)
 
     def run(self, gallery: str | None, **job: Any) -> "Summary":
         from vfr.workflow import run_search

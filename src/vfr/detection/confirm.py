@@ -26,9 +26,14 @@ def confirmed(detector: Detector, frame: Frame, likely: list[Detection], taken: 
         return [face for face in likely if face.box not in taken]
     checked = (redetected(detector, frame, face) for face in likely[: 2 * MOST_FACES] if free(face))
     faces = distinct(face for face in checked if face and free(face))
-    if len(faces) + len(taken) > MOST_FACES:
-        raise CrowdError(f"more than {MOST_FACES} faces in one frame, which is the limit")
+    check_crowd(len(faces) + len(taken))
     return faces
+
+
+def check_crowd(faces: int) -> None:
+    """Raise `CrowdError` if these are too many for one frame."""
+    if faces > MOST_FACES:
+        raise CrowdError(f"more than {MOST_FACES} faces in one frame, which is the limit")
 
 
 def redetected(detector: Detector, frame: Frame, candidate: Detection) -> Detection | None:
@@ -54,10 +59,14 @@ def redetected(detector: Detector, frame: Frame, candidate: Detection) -> Detect
     accepted = (
         face
         for face in faces
-        if face.score >= (thresholds.turned if _is_turned(face) else thresholds.exact)
-        and (not _is_turned(face) or _borne_out(detector, frame, face))
+        if is_accepted(detector, face) and (not _is_turned(face) or _borne_out(detector, frame, face))
     )
     return max(accepted, key=lambda face: face.score - _FOR_UPRIGHT * _is_turned(face), default=None)
+
+
+def is_accepted(detector: Detector, face: Detection) -> bool:
+    """Whether a detection in a window scores well enough, for its roll, to start a track."""
+    return face.score >= (detector.thresholds.turned if _is_turned(face) else detector.thresholds.exact)
 
 
 def _is_turned(face: Detection) -> bool:

@@ -50,6 +50,11 @@ def same_face(a: Box, b: Box) -> bool:
     return containment(a, b) >= 0.6
 
 
+def is_one_face(a: Box, b: Box) -> bool:
+    """Whether two boxes mark the same face, and not a face and a part of it."""
+    return same_face(a, b) and 1 / 1.6 < side(a) / side(b) < 1.6
+
+
 def is_close_up(box: Box, width: int, height: int) -> bool:
     """Whether a picture of this size shows little of the head around the face."""
     return side(box) > 0.6 * min(width, height)

@@ -65,10 +65,10 @@ def new_faces(
     # One turned face suggests a turned camera, and so more faces like it, of any size.
     for quarters in sorted({quarter_turns(face.roll) for face in faces} - searched):
         search(quarters, everywhere)
-    return _tight_crop(detector, frame, upright) if regions is None and not known() else faces
+    return tight_crop(detector, frame, upright) if regions is None and not known() else faces
 
 
-def _tight_crop(detector: Detector, frame: Frame, candidates: list[Detection]) -> list[Detection]:
+def tight_crop(detector: Detector, frame: Frame, candidates: list[Detection]) -> list[Detection]:
     """The face of a picture that holds little else. Its edges can hide it from a search, or from a window."""
     whole, size = (0, 0, frame.width, frame.height), _TIGHT * min(frame.width, frame.height)
     guess = Detection.from_box(square(whole, size / side(whole)), 1)

@@ -10,7 +10,7 @@ from av.video.plane import VideoPlane
 
 from vfr.arrays import Pixels
 from vfr.media import colour
-from vfr.media.frame import Frame, Orientation, Planes, planes_of
+from vfr.media.frame import UPRIGHT, Frame, Orientation, Planes, planes_of
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 # Keyed by FFmpeg's AVColorSpace and AVColorTransferCharacteristic, which are the codes of ITU-T H.273.
@@ -19,12 +19,22 @@ _HDR = {16: "pq", 18: "hlg"}
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 
 
+class DecodedFrame(Frame):
+    """A video's frame. `stored` is FFmpeg's picture, if that is shown unturned, unstretched and whole."""
+
+    __slots__ = ("stored",)
+    stored: av.VideoFrame | None
+
+
 def to_frame(picture: av.VideoFrame, time: float, aspect: float, orientation: Orientation) -> Frame:
     """The picture as a `Frame`. `aspect` is a stored pixel's width over its height."""
     width, height = max(round(picture.width * aspect), 1), picture.height
     if orientation.swap:
         width, height = height, width
-    return Frame(partial(_planes, picture), width, height, time, orientation)
+    frame = DecodedFrame(partial(planes_in, picture), width, height, time, orientation)
+    as_stored = orientation == UPRIGHT and width == picture.width and not picture.interlaced_frame
+    frame.stored = picture if as_stored else None
+    return frame
 
 
 def orientation_of(picture: av.VideoFrame) -> Orientation | None:
@@ -38,7 +48,8 @@ def orientation_of(picture: av.VideoFrame) -> Orientation | None:
     return Orientation(True, c < 0, b < 0) if abs(b) > abs(a) else Orientation(False, a < 0, d < 0)
 
 
-def _planes(picture: av.VideoFrame) -> Planes:
+def planes_in(picture: av.VideoFrame) -> Planes:
+    """The picture's channels: views of its own memory if it is planar YUV, and else of a converted copy."""
     layout = picture.format
     # Only one field of an interlaced picture is used: the two show different moments, and would comb.
     rows = slice(None, None, 2 if picture.interlaced_frame else 1)

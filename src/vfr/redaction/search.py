@@ -1,48 +1,134 @@
-"""The first pass of redaction: searching every frame of a video for the faces to hide."""
+"""The first pass of redaction: searching every frame of a video, and choosing the regions to hide."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, groupby, pairwise
+from math import inf
 
-from vfr.detection.tiled import TiledDetector
-from vfr.errors import MissingModelError
+from vfr.detection.base import Detector
+from vfr.detection.exhaustive import Effort, search_frame
+from vfr.errors import CrowdError, MediaError, MissingModelError, UsageError
+from vfr.features.neural import NeuralFeatures
 from vfr.gallery.registry import check_choices, make_detector
+from vfr.media.frame import Frame
 from vfr.media.reader import Reader
 from vfr.media.workers import in_order
+from vfr.models.files import SFACE
+from vfr.models.sessions import load
+from vfr.redaction import doubts
 from vfr.redaction.allowed_faces import AllowedFaces
-from vfr.redaction.masks import SLACK, Masks
+from vfr.redaction.cuts import Cuts
+from vfr.redaction.detections import Detections
+from vfr.redaction.linking import Track, bridged, is_face, link, trimmed
+from vfr.redaction.masks import key_frames
+from vfr.redaction.regions import Doubt, Region
+from vfr.redaction.visibility import SLACK, Row, Visibility
 from vfr.threads import budget, single_threaded_libraries
-from vfr.tracking.paths import OnScreen
-from vfr.types import Appearance
+from vfr.tracking.paths import OnScreen, interpolated, is_hidden
+from vfr.tracking.scene_change import SceneChangeDetector
+from vfr.types import Appearance, Detection
+
+# The most seconds between two frames that get this effort. The tracker looks back further than that.
+_EVERY = {Effort.TURNED: 0.5, Effort.UPRIGHT: 0.125}
+_BACKLOG = 6  # frames for each thread, so that one slow search leaves none idle
 
 
-def redaction_detector(name: str, device: str) -> TiledDetector:
-    """The tiled detector that finds the faces to hide.
+class RegionSearch:
+    """Finds the regions to hide in a video or photo.
 
     A missing network is an error, since falling back to a weaker detector would expose people.
     """
-    check_choices("auto", name, None, device)
-    try:
-        return TiledDetector(make_detector(name, device))
-    except MissingModelError as error:
-        raise MissingModelError(
-            f"{error}; blurring needs it, so set VFR_MODELS to a folder that holds it, or use "
-            "--detector viola-jones, which leaves turned and small faces visible"
-        ) from error
+
+    def __init__(self, detector: str, device: str) -> None:
+        check_choices("auto", detector, None, device)
+        self._embedder = None
+        try:
+            self.detector = make_detector(detector, device)
+            if self.detector.uses_network:
+                load(SFACE, "embedder", device)
+                self._embedder = NeuralFeatures(SFACE, device)
+        except MissingModelError as error:
+            raise MissingModelError(
+                f"{error}; blurring needs it, so set VFR_MODELS to a folder that holds it, or use "
+                "--detector viola-jones, which leaves turned and small faces visible"
+            ) from error
+
+    def run(
+        self,
+        reader: Reader,
+        appearances: Sequence[Appearance],
+        allowed: AllowedFaces | None,
+        threads: int | None,
+        reached: Callable[[float], object],
+    ) -> tuple[list[Region], list[Doubt], tuple[int, int]]:
+        """The regions, the doubts and the picture's size. `reached` is called with each frame's time."""
+        cuts, detections = Cuts(), Detections(self.detector, self._embedder)
+        on_screen = OnScreen(appearances, reader.name)
+        visibility = allowed and Visibility(allowed, OnScreen(appearances, reader.name, SLACK))
+        with single_threaded_libraries():
+            for frame, found in _searched(reader, self.detector, budget(threads)):
+                time = frame.time
+                present = (one for one in on_screen.at(time) if one.boxes[0][0] <= time <= one.boxes[-1][0])
+                known = [interpolated(one.boxes, time) for one in present if not is_hidden(one, time)]
+                cuts.add(frame)
+                gathered = detections.add(frame, found, known)
+                if visibility:
+                    visibility.add(frame, gathered)
+                reached(time)
+            visible, failed = visibility.finish() if visibility else (set(), set())
+        if not cuts.times:
+            raise UsageError(f"{reader.name}: no frames lie between the start and the end")
+
+        faces: list[Track] = []
+        unsure = [Doubt(cuts.times[frame], cuts.times[frame], doubts.FAILED) for frame, _ in failed]
+        for track in link(detections.frames, cuts):
+            if is_face(track, cuts, self.detector.thresholds):
+                faces.append(trimmed(track, cuts))
+            else:
+                unsure += doubts.of_rejected(track, cuts, self.detector.thresholds)
+        regions: list[Region] = []
+        for track in bridged(faces, cuts):
+            for part, within in _hidden_parts(track, visible, len(cuts.times)):
+                regions.append(Region(key_frames(part, cuts, within), f"face {len(regions) + 1}"))
+                unsure += doubts.of_hidden(part, cuts, within)
+        return regions, doubts.joined(unsure), cuts.size(0)
 
 
-def find_masks(
-    reader: Reader,
-    search: TiledDetector,
-    appearances: Iterable[Appearance],
-    allowed: AllowedFaces | None = None,
-    threads: int | None = None,
-    reached: Callable[[float], object] = lambda time: None,
-) -> Masks:
-    """Search every frame, in parallel, and return the masks. `reached` is called with each frame's time."""
-    masks, workers = Masks(OnScreen(appearances, reader.name, SLACK), allowed), budget(threads)
-    with single_threaded_libraries(), ThreadPoolExecutor(workers, "vfr") as executor:
-        for frame, searches in in_order(executor, search, reader.frames(), 2 * workers - 2):
-            masks.add(frame, searches.result())
-            reached(frame.time)
-        masks.finish()
-    return masks
+def _searched(reader: Reader, detector: Detector, workers: int) -> Iterator[tuple[Frame, list[Detection]]]:
+    """Each frame with what may be faces in it. Frames are searched in parallel."""
+    with ThreadPoolExecutor(workers, "vfr") as executor:
+        jobs = _efforts(reader.frames())
+        backlog = _BACKLOG * (workers - 1)
+        try:
+            for (frame, _), found in in_order(
+                executor, lambda job: search_frame(detector, *job), jobs, backlog
+            ):
+                yield frame, found.result()
+        except CrowdError as error:
+            raise MediaError(f"{reader.name}: {error}") from None
+
+
+def _efforts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Effort]]:
+    """Each frame with the effort that it gets: the most for a shot's first, and more for its last."""
+    scene, last = SceneChangeDetector(memory=3), dict.fromkeys(_EVERY, -inf)
+    starts = ((frame, scene.changed(frame) or not index) for index, frame in enumerate(frames))
+    for (frame, starts_shot), (following, ends_shot) in pairwise(chain(starts, [(None, True)])):
+        assert frame is not None
+        until = inf if following is None or ends_shot else following.time
+        due = (effort for effort, seconds in _EVERY.items() if until > last[effort] + seconds + 1e-3)
+        effort = Effort.ALL if starts_shot else next(due, Effort.QUICK)
+        last |= {lesser: frame.time for lesser in last if lesser <= effort}
+        yield frame, effort
+
+
+def _hidden_parts(track: Track, visible: set[Row], frames: int) -> Iterator[tuple[Track, range]]:
+    """Each stretch of a track that is not visible, with the frames between the visible ones around it."""
+    rows = list(zip(track.frames.tolist(), track.rows.tolist(), strict=True))
+    for shown, run in groupby(range(len(rows)), lambda place: rows[place] in visible):
+        if not shown:
+            places = list(run)
+            first, stop = places[0], places[-1] + 1
+            within = range(
+                rows[first - 1][0] + 1 if first else 0, rows[stop][0] if stop < len(rows) else frames
+            )
+            yield track[first:stop], within

@@ -1,7 +1,13 @@
 from .blurring import blur as blur
+from .blurring import find_regions as find_regions
+from .blurring import hide_regions as hide_regions
 from .boxes import box_at as box_at
 from .labels import annotate as annotate
 from .page import write_report as write_report
+from .regions import Redaction as Redaction
+from .regions import Region as Region
+from .regions import read_regions as read_regions
+from .regions import write_regions as write_regions
 from .results import write_results as write_results
 from .sheets import contact_sheet as contact_sheet
 from .sheets import exemplar_sheet as exemplar_sheet

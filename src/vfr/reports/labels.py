@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from vfr.arrays import Pixels
+from vfr.media.canvas import Canvas
 from vfr.media.files import Source
 from vfr.media.workers import Progress
 from vfr.reports.boxes import steady_box
@@ -20,7 +20,6 @@ from vfr.types import Appearance
 Colour = tuple[int, ...]
 
 _GREY = 200, 204, 210  # for faces without a name
-_FRACTION_BITS = 4  # OpenCV's `shift`: boxes are placed to 1/16 pixel, so that they move smoothly
 
 
 def annotate(
@@ -92,22 +91,21 @@ def annotate(
         ImageDraw.Draw(picture).text((margin, picture.height / 2), line, "black", letters, "lm")
         return np.asarray(picture)
 
-    def paint(pixels: Pixels, time: float) -> None:
-        height, width, _ = pixels.shape
+    def paint(canvas: Canvas) -> None:
+        time, width, height = canvas.frame.time, canvas.frame.width, canvas.frame.height
         size = max(min(height, width) // 36, 12)
         thickness = max(size // 10, 1)
         # Names are drawn last, so that no box and no "unknown" lies over one.
         present = sorted(on_screen.at(time), key=lambda one: one.name is not None)
         faces = [(steady_box(one, time), *_label(one)) for one in present if not is_hidden(one, time)]
         for box, _, colour in faces:
-            x0, y0, x1, y1 = (round(edge * 2**_FRACTION_BITS) for edge in box)
-            cv2.rectangle(pixels, (x0, y0), (x1, y1), colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+            canvas.outline(box, colour, thickness)
         for box, text, colour in faces:
             label = tag(text, colour, size, width)[:height, :width]
             rows, columns, _ = label.shape
             left = min(max(round(box[0]) - thickness // 2, 0), width - columns)
             top = min(max(round(box[3]), 0), height - rows)
-            pixels[top : top + rows, left : left + columns] = label
+            canvas.paste(label, (left, top, left + columns, top + rows))
 
     Repainter(source, target, start, end, threads, progress, overwrite).write(paint)
 

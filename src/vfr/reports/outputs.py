@@ -26,18 +26,26 @@ class Outputs:
     annotate: str | None = None
     blur: bool = False
     keep: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    style: str | None = None
+    regions: str | None = None
     font: str | None = None
     overwrite: bool = False
 
     def check(self, sources: Sequence[str], other_inputs: Iterable[Source | None], index: str | None) -> None:
         """Refuse now whatever would be refused after the search."""
         for option, given, needs, needed in (
-            ("--keep", self.keep, "--blur and --annotate FILE", self.blur),
+            *(
+                (f"--{name}", getattr(self, name), "--blur and --annotate FILE", self.blur)
+                for name in ("keep", "hide", "style", "regions")
+            ),
             ("--blur", self.blur, "--annotate FILE", self.annotate),
             ("--font", self.font, "a picture or video to write", self.annotate or self.sheet),
         ):
             if given and not needed:
                 raise UsageError(f"{option} needs {needs}")
+        if self.keep and self.hide:
+            raise UsageError("give --keep or --hide, not both: each says what becomes of everyone else")
         paths = [path for path in (self.output, self.report, self.sheet, self.annotate) if path is not None]
         if not paths:
             return
@@ -50,7 +58,7 @@ class Outputs:
         ):
             if path is not None:
                 targets.suffix_of(path, suffixes)
-        targets.check_distinct([*paths, index] if index else paths)
+        targets.check_distinct([*paths, *filter(None, [index, self.regions])])
         inputs = [*sources, *expand(filter(None, [*other_inputs, self.font, index]), quiet=True)]
         for path in paths:
             # Whether `output` may be replaced is left to `check_against`: earlier subtitles are recognised
@@ -71,12 +79,20 @@ class Outputs:
 
             load_font(self.font)
 
+    def has_regions(self) -> bool:
+        """Whether the regions to hide are in a file already."""
+        if self.regions is None:
+            return False
+        from vfr.reports.regions import has_regions
+
+        return has_regions(self.regions)
+
     def check_against(self, people: Gallery) -> None:
         """The rest of `check`, which needs the gallery."""
         if self.output:
             check_target(self.output, overwrite=self._may_replace_output(people))
-        if self.keep:
-            cache_of(people).store.known(self.keep)
+        if names := self.keep + self.hide:
+            cache_of(people).store.known(names)
 
     def _may_replace_output(self, people: Gallery) -> bool:
         from vfr.reports.results import is_results

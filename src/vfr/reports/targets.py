@@ -11,6 +11,7 @@ from vfr.output import replacing
 
 RESULTS = (".csv", ".jsonl", ".ndjson", ".srt", ".vtt")
 SUBTITLES = (".srt", ".vtt")
+REGIONS = (".json",)
 PAGES = (".html", ".htm")
 PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
 

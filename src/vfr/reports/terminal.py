@@ -5,9 +5,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # The command line imports this module before it knows that it needs NumPy.
+    from vfr.redaction.regions import Doubt
     from vfr.types import Appearance, Event
 
 _NAME_COLUMNS = 26
+_MOST_DOUBTS = 30
 # Controls, line separators, lone surrogates, and the marks that reorder the rest of a line.
 _UNSAFE = ("Cc", "Cs", "Zl", "Zp")
 _REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
@@ -73,6 +75,18 @@ def event(event: "Event") -> str:
     one = event.appearance
     time = clock(one.end if event.kind == "left" else one.start)
     return f"{time}  {event.kind:5}  {plain(one.name or f'({one.status})')}"
+
+
+def review(doubts: "list[Doubt]", regions: str | None) -> list[str]:
+    """The lines that end a redaction. `regions` is the file that lists every doubt, if there is one."""
+    if not doubts:
+        return ["no time stands out for a check; still, look at the result before you publish it"]
+    lines = [f"check {counted(len(doubts), 'time')} before you publish it:"]
+    for start, end, reason in doubts[:_MOST_DOUBTS] if regions else doubts:
+        lines.append(f"  {clock(start)}  {clock(end) if end > start else '':10}  {reason}")
+    if regions and len(doubts) > _MOST_DOUBTS:
+        lines.append(f"  and {len(doubts) - _MOST_DOUBTS:,} more, which {regions} lists")
+    return lines
 
 
 def summary(statuses: Counter[str], false_name_rate: float) -> str:

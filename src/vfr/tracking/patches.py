@@ -1,5 +1,6 @@
 """Cheap pixel comparisons: finding a face's patch again, and testing for a cut around a face."""
 
+from collections.abc import Iterator
 from functools import cache, reduce
 
 import cv2
@@ -79,15 +80,12 @@ class Surroundings:
         # A close-up has too little around it, so all of its cells count.
         counted = around if np.count_nonzero(around) > 0.2 * around.size else np.ones_like(around)
         most = _CUT_SHARE * np.count_nonzero(counted)
-        for place in {region, moved(region, *offset(self._box, box))}:
-            new = frame.rgb(place, (_CELLS, _CELLS))
-            if np.count_nonzero(_new_cells(old, new) & counted) <= most:
-                return False
-            gain = min(max(int(old.sum()) / max(int(new.sum()), 1), 1 / _FADE), _FADE)
-            relit = np.asarray(cv2.convertScaleAbs(new, alpha=gain), np.uint8)
-            if np.count_nonzero(_new_cells(old, relit) & counted) <= most:
-                return False
-        return True
+        places = {region, moved(region, *offset(self._box, box))}
+        return not any(
+            np.count_nonzero(_new_cells(old, new) & counted) <= most
+            for place in places
+            for new in _as_lit(frame.rgb(place, (_CELLS, _CELLS)), old)
+        )
 
 
 def is_cut(before: Frame, box: Box, after: Frame, then: Box) -> bool:
@@ -104,6 +102,19 @@ def has_changed(difference: Pixels, level: Pixels, shades: float = _CHANGED_SHAD
 def _least_changes(shades: float) -> Floats:
     """For each level, the difference above which a cell has changed."""
     return (np.arange(256, dtype=np.float32) * np.float32(shades / _LIT)).clip(_ROUNDING, shades)
+
+
+def new_cells(old: Pixels, new: Pixels) -> NDArray[np.bool_]:
+    """The cells of a coarse picture whose change neither a small shift nor a step of a fade explains."""
+    plain, relit = (_new_cells(old, one) for one in _as_lit(new, old))
+    return plain & relit
+
+
+def _as_lit(new: Pixels, old: Pixels) -> Iterator[Pixels]:
+    """A picture as it is, and then with the brightness of an older one, as far as a fade can differ."""
+    yield new
+    gain = min(max(int(old.sum()) / max(int(new.sum()), 1), 1 / _FADE), _FADE)
+    yield np.asarray(cv2.convertScaleAbs(new, alpha=gain), np.uint8)
 
 
 def _new_cells(a: Pixels, b: Pixels) -> NDArray[np.bool_]:

@@ -26,12 +26,6 @@ def interpolated(boxes: Sequence[tuple[float, Box]], time: float) -> Box:
     return x0, y0, x1, y1
 
 
-def since_detection(appearance: Appearance, time: float) -> float:
-    """Seconds from `time` to the appearance's nearest box, before or after."""
-    after = bisect_right(appearance.boxes, time, key=_time)
-    return min(abs(time - seen) for seen, _ in appearance.boxes[max(after - 1, 0) : after + 1])
-
-
 def is_hidden(appearance: Appearance, time: float) -> bool:
     """Whether this time lies in a gap between an appearance's boxes, in which its face was not seen."""
     after = bisect_right(appearance.boxes, time, key=_time)

@@ -8,6 +8,7 @@ from itertools import count
 from math import inf
 
 from vfr.detection.base import Detector
+from vfr.detection.geometry import same_face
 from vfr.errors import MediaError
 from vfr.media.frame import Frame
 from vfr.media.reader import Reader
@@ -69,14 +70,23 @@ class Tracker:
             raise
         yield None, self.finish(reader.reached)
 
-    def update(self, frame: Frame, given: Detector | None = None) -> list[TrackUpdate]:
-        """Take in the next frame, and report on every track. `given` faces replace the detector."""
+    def update(
+        self, frame: Frame, given: Detector | None = None, *, found: list[Detection] | None = None
+    ) -> list[TrackUpdate]:
+        """Take in the next frame, and report on every track.
+
+        `given` faces replace the detector. Faces `found` by the caller replace only the tracker's search.
+        """
         self._time, now = frame.time, _RecentFrame(frame, self._scene.changed(frame), [])
         self._searches.advance(frame, now.scene_change)
         self._follow(now, given or self._detector)
         over = self._expired()
         self._tracks = [track for track in self._tracks if track not in over]
-        if given or self._searches.due:
+        if found is not None:
+            for face in found:
+                if not any(same_face(face.box, box) for box in now.taken):
+                    self._admit(now, face, look_back=True)
+        elif given or self._searches.due:
             self._search(now, given)
         self._remember(now)
         return [track.report(frame.time, track in over) for track in over + self._tracks]

@@ -1,35 +1,20 @@
-"""Annotated and blurred copies of videos and photos."""
+"""Blurred copies of videos and photos: who is hidden, and who is not."""
 
 from dataclasses import replace
 
-import av
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageFont
+from PIL import Image
 
 import vfr
+from support.painted import detail, frames, visible
 from support.portraits import COLLINS, HOPPER, backdrop, scene, write_clip, write_photo
 from support.video import write_video
-from vfr.reports import annotate, blur
+from vfr.reports import blur, find_regions
 
 SIZE = 320, 200
 RATE = 24
-
-
-def frames(path):
-    with av.open(f"file:{path}") as file:
-        return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in file.decode(video=0)]
-
-
-def detail(picture, x, y, reach=14):
-    """The fine structure around a point: over 5 in a face, and under 2 in a wash of colour."""
-    area = picture[y - reach : y + reach, x - reach : x + reach].mean(axis=2)
-    return np.abs(area - cv2.blur(area, (9, 9))).mean()
-
-
-def visible(path, x, y, reach=14):
-    return [bool(detail(picture, x, y, reach) > 2.5) for _, picture in frames(path)]
 
 
 def track(made, name, source, start, end, x, y, size=60):
@@ -41,48 +26,6 @@ def track(made, name, source, start, end, x, y, size=60):
 @pytest.fixture
 def detector(method):
     return "yunet" if method == "neural" else "viola-jones"
-
-
-def test_every_frame_of_an_appearance_has_its_box_and_name(tmp_path, made):
-    times = [0, 0.1, 0.125, 0.3, 0.5, 0.55, 0.8, 1.0]
-    source = write_video(tmp_path / "a.mp4", [np.zeros((200, 320, 3), np.uint8)] * 8, times=times, sound=1)
-    one = made("Ada", 0.1, 1.0, source=source, boxes=((0, (20, 40, 80, 120)), (1, (120, 40, 180, 120))))
-    annotate(source, target := tmp_path / "b.mp4", [one])
-    painted = frames(target)
-    assert [time for time, _ in painted] == pytest.approx(times, abs=1e-3)
-    assert [bool(picture.max() > 60) for _, picture in painted] == [False] + [True] * 6 + [False]
-    for time, picture in painted[1:-1]:
-        assert np.flatnonzero(picture[80].max(axis=1) > 60)[0] == pytest.approx(20 + 100 * time, abs=1.5)
-        assert (picture[124:136].max(axis=2) > 60).sum() > 200
-    with av.open(str(source)) as before, av.open(str(target)) as after:
-        sounds = [[bytes(packet) for packet in file.demux(audio=0)] for file in (before, after)]
-    assert sounds[0] == sounds[1] != []
-
-
-def test_a_font_gives_other_scripts_their_letters(tmp_path, made, caplog):
-    try:
-        font = ImageFont.truetype("DejaVuSans.ttf").path
-    except OSError:
-        pytest.skip("needs the DejaVu fonts")
-    (latin := tmp_path / "latin.otf").write_bytes(ImageFont.load_default(10).font_bytes)
-    source = write_photo(tmp_path / "a.png", np.zeros((400, 400, 3), np.uint8))
-
-    def ink(name, font):
-        one = made(name, 0, 0, source=source, boxes=((0, (50, 50, 150, 150)),))
-        annotate(source, tmp_path / "b.png", [one], font=font, overwrite=True)
-        return np.asarray(Image.open(tmp_path / "b.png")).max(axis=2) > 128
-
-    assert (ink("Юлия", font) != ink("Ίρις", font)).sum() > 50
-    assert caplog.text == ""
-    ink("Юлия", latin)
-    assert "lacks letters of Юлия" in caplog.text
-
-
-def test_appearances_must_fit_the_source(tmp_path, talk, made):
-    for one, message in ((made("a"), "none of these"), (made("a", source=talk), "boxes=True")):
-        with pytest.raises(vfr.UsageError, match=message):
-            annotate(talk, tmp_path / "a.mp4", [one])
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_only_allowed_faces_are_found_in_a_blurred_video(tmp_path, talk, gallery, found, detector):
@@ -205,3 +148,82 @@ def test_allowed_people_must_be_in_the_gallery(tmp_path, talk, gallery):
         blur(talk, tmp_path / "a.mp4", keep=HOPPER)
     with pytest.raises(vfr.NotFoundError, match="nobody is called"):
         blur(talk, tmp_path / "a.mp4", keep=COLLINS, gallery=gallery)
+
+
+@pytest.mark.parametrize("roll", [45, 90, 180, 250])
+@pytest.mark.parametrize("light", [1, 0.1])
+def test_turned_and_dark_faces_are_hidden_from_their_first_frame(tmp_path, networks, roll, light):
+    def picture(time):
+        face = (COLLINS, 100 + 90 * time, 100, 60, roll)
+        return cv2.convertScaleAbs(scene(*[face] * (time > 0.3), size=SIZE), alpha=light)
+
+    blur(source := write_clip(tmp_path / "a.mp4", picture, 1.2), target := tmp_path / "b.mp4")
+    for path, expected in ((source, True), (target, False)):
+        shown = {detail(p / light, round(100 + 90 * t), 100) > 8 for t, p in frames(path) if t > 0.3}
+        assert shown == {expected}
+
+
+def test_nothing_but_the_faces_is_touched(tmp_path, networks):
+    from skimage import data
+
+    picture = cv2.resize(data.coffee(), (640, 360))
+    picture[:200, :200] = scene((COLLINS, 100, 100, 60), size=(200, 200))
+    blur(write_photo(tmp_path / "a.png", picture), target := tmp_path / "b.png")
+    rows, columns = np.nonzero((np.asarray(Image.open(target)) != picture).any(axis=2))
+    assert 35 < columns.min() < 70 < 130 < columns.max() < 165
+    assert 20 < rows.min() < 60 < 135 < rows.max() < 170
+
+
+def test_a_mask_moves_smoothly_and_stops_at_a_cut(tmp_path, networks):
+    def picture(time):
+        return scene(
+            *[(COLLINS, 80 + 100 * time, 100, 60)] * (time < 1.49), background=int(time > 1.49), size=SIZE
+        )
+
+    redaction = find_regions(write_clip(tmp_path / "a.mp4", picture, 2))
+    (region,) = redaction.regions
+    assert (region.keys[0][0], region.keys[-1][0]) == (0, pytest.approx(35 / 24, abs=0.001))
+    assert len(region.keys) < 10
+    for time, (x0, _, x1, _) in region.keys:
+        assert ((x0 + x1) / 2, x1 - x0) == pytest.approx((80 + 100 * time, 60), abs=10)
+    assert redaction.doubts == []
+
+
+def test_gaps_and_losses_are_hidden_and_listed(tmp_path, networks):
+    def picture(time):
+        return scene(*[(COLLINS, 160, 100, 40)] * (time < 1 or 2 < time < 3))
+
+    redaction = find_regions(write_clip(tmp_path / "a.mp4", picture, 4))
+    (region,) = redaction.regions
+    assert (region.keys[0][0], region.keys[-1][0]) == (0, pytest.approx(3.2, abs=0.1))
+    bridged, lost = redaction.doubts
+    assert (bridged[:2], "bridged" in bridged.reason) == (pytest.approx((1, 2), abs=0.1), True)
+    assert (lost[:2], "lost" in lost.reason) == (pytest.approx((3, 3), abs=0.1), True)
+
+
+def test_a_kept_face_does_not_flicker_while_it_moves_and_tilts(tmp_path, networks, gallery):
+    def place(time):
+        return round(160 + 60 * np.sin(3 * time))
+
+    source = write_clip(
+        tmp_path / "a.mp4", lambda t: scene((HOPPER, place(t), 100, 60, 50 * np.sin(2 * t)), size=SIZE), 3
+    )
+    assert find_regions(source, keep=HOPPER, gallery=gallery).regions == []
+
+
+def test_hide_spares_only_those_who_are_clearly_someone_else(tmp_path, networks, gallery):
+    picture = scene((HOPPER, 150, 180, 90), (COLLINS, 480, 180, 90))
+    source, target = write_video(tmp_path / "a.mp4", [picture] * 20), tmp_path / "b.mp4"
+    found = list(vfr.identify(gallery, source, boxes=True))
+    assert sorted(one.status for one in found) == ["named", "unknown"]
+
+    def shown(appearances):
+        blur(source, target, appearances, hide=HOPPER, gallery=gallery, overwrite=True)
+        return [set(visible(target, x, 180)) for x in (150, 480)]
+
+    assert shown(found) == shown(None) == [{False}, {True}]
+    assert shown([one if one.name else replace(one, status="unclear") for one in found]) == [{False}, {False}]
+    # Even a search that took her for a stranger does not uncover her.
+    assert shown([replace(one, status="unknown", name=None) for one in found]) == [{False}, {True}]
+    with pytest.raises(vfr.UsageError, match="not both"):
+        blur(source, target, keep=HOPPER, hide=HOPPER, gallery=gallery, overwrite=True)
