@@ -19,21 +19,29 @@ from vfr.types import Box, Detection
 _LIKELY = 0.45
 # Tiles overlap by this share, so that a face too small for the search of the whole frame is whole in one.
 _SHARED = 0.2
-_SMALL = 1 / 14  # the size of a small face, as a share of the frame's short side
-_DIAGONAL_SIDE = 1024  # the most pixels across the copy that is turned by an eighth
+# The smallest face that is sought, as a share of the frame's short side: quickly, and in a turned copy.
+_SMALL, _SMALL_TURNED = 1 / 14, 1 / 20
 
 
 class Effort(IntEnum):
     """How much of a search a frame gets. Each includes those before it."""
 
+    NONE = 0
     QUICK = 1
     """For upright faces that are not small."""
     UPRIGHT = 2
     """For upright faces, in a copy of about half the size."""
     TURNED = 3
-    """That copy at every quarter turn, and the frame upright at its full resolution."""
-    ALL = 4
-    """The full resolution at every quarter turn, and a copy at the turns between."""
+    """A copy at every quarter turn."""
+    FULL = 4
+    """The frame upright at its full resolution."""
+    DIAGONAL = 5
+    """A small copy at the turns between the quarters."""
+    ALL = 6
+    """The full resolution at every quarter turn, and a larger copy between them."""
+
+
+_DIAGONAL_SIDES = {Effort.DIAGONAL: 384, Effort.ALL: 1024}  # the most pixels across that copy
 
 
 def search_frame(detector: Detector, frame: Frame, effort: Effort) -> list[Detection]:
@@ -43,7 +51,7 @@ def search_frame(detector: Detector, frame: Frame, effort: Effort) -> list[Detec
     """
     found: list[Detection] = []
     settled: list[Box] = []
-    candidates = list(_candidates(detector, frame, effort))
+    candidates = list(_candidates(detector, frame, effort)) if effort else []
     for candidate in candidates:
         if any(_holds(box, candidate.box) for box in settled):
             continue
@@ -52,7 +60,7 @@ def search_frame(detector: Detector, frame: Frame, effort: Effort) -> list[Detec
             if face.score >= detector.thresholds.sure:
                 settled.append(face.box)
                 check_crowd(len(settled))
-    if effort is Effort.ALL and not settled:
+    if effort >= Effort.DIAGONAL and not settled:
         found += _filling(detector, frame, candidates)
     return _one_for_each_face(found, detector.thresholds.sure)
 
@@ -77,7 +85,8 @@ def _closer_look(detector: Detector, frame: Frame, candidate: Detection, effort:
     if not quick and candidate.score < _LIKELY:
         return None
     faces, score = [quick], max(candidate.score, quick.score if quick else 0)
-    if score >= thresholds.odd:
+    small = side(box) < min(frame.width, frame.height) * _SMALL
+    if score >= thresholds.odd and (small or effort > Effort.QUICK):
         faces.append(levelled(detector, frame, (quick or candidate).box, roll))
         if other_rolls and not any(face and face.score >= enough for face in faces):
             faces.append(at_other_rolls(detector, frame, box, roll))
@@ -110,16 +119,17 @@ def _holds(outer: Box, inner: Box) -> bool:
 
 def _candidates(detector: Detector, frame: Frame, effort: Effort) -> Iterator[Detection]:
     whole = 0, 0, frame.width, frame.height
-    smallest = min(frame.width, frame.height) * _SMALL if effort is Effort.QUICK else 0
+    shortest = min(frame.width, frame.height)
     turns = range(1 if effort <= Effort.UPRIGHT or detector.frontal_only else 4)
     for quarters in turns:
+        smallest = shortest * (_SMALL if effort is Effort.QUICK else _SMALL_TURNED if quarters else 0)
         yield from detector.search(frame, [whole], quarters=quarters, smallest=smallest)
-    for region in _tiles(detector, frame) if effort > Effort.UPRIGHT else ():
+    for region in _tiles(detector, frame) if effort >= Effort.FULL else ():
         tile = Window(region, (round(region[2] - region[0]), round(region[3] - region[1])))
         yield from _within(detector, frame, tile, turns if effort is Effort.ALL else range(1))
-    if effort is Effort.ALL and not detector.frontal_only:
+    if effort >= Effort.DIAGONAL and not detector.frontal_only:
         across = (frame.width + frame.height) / sqrt(2)
-        size = min(round(across), _DIAGONAL_SIDE)
+        size = min(round(across), _DIAGONAL_SIDES[effort])
         diagonal = Window(square(whole, across / side(whole)), (size, size), QUARTER_TURN / 2)
         yield from _within(detector, frame, diagonal, turns)
 

@@ -10,7 +10,7 @@ from av.video.plane import VideoPlane
 
 from vfr.arrays import Pixels
 from vfr.media import colour
-from vfr.media.frame import UPRIGHT, Frame, Orientation, Planes, planes_of
+from vfr.media.frame import Frame, Orientation, Planes, planes_of
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 # Keyed by FFmpeg's AVColorSpace and AVColorTransferCharacteristic, which are the codes of ITU-T H.273.
@@ -20,10 +20,16 @@ _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 
 
 class DecodedFrame(Frame):
-    """A video's frame. `stored` is FFmpeg's picture, if that is shown unturned, unstretched and whole."""
+    """A video's frame, with the picture from FFmpeg in which it is `stored`."""
 
     __slots__ = ("stored",)
-    stored: av.VideoFrame | None
+    stored: av.VideoFrame
+
+    def upright_planes(self) -> list[Pixels]:
+        """Views of the stored channels, turned as a player shows them."""
+        swap, flip_x, flip_y = self._orientation
+        planes = (plane.T if swap else plane for plane in planes_in(self.stored).channels)
+        return [plane[:: -1 if flip_y else 1, :: -1 if flip_x else 1] for plane in planes]
 
 
 def to_frame(picture: av.VideoFrame, time: float, aspect: float, orientation: Orientation) -> Frame:
@@ -32,8 +38,7 @@ def to_frame(picture: av.VideoFrame, time: float, aspect: float, orientation: Or
     if orientation.swap:
         width, height = height, width
     frame = DecodedFrame(partial(planes_in, picture), width, height, time, orientation)
-    as_stored = orientation == UPRIGHT and width == picture.width and not picture.interlaced_frame
-    frame.stored = picture if as_stored else None
+    frame.stored = picture
     return frame
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 from av.container import OutputContainer
 
@@ -16,7 +17,8 @@ Paint = Callable[[Canvas], object]
 """Changes the copy of one frame in place."""
 
 _OPTIONS = {
-    "libx264": {"crf": "18", "preset": "veryfast"},
+    # Deciding on frame types and weights costs up to a fifth of the time, and gains nothing at this quality.
+    "libx264": {"crf": "19", "preset": "superfast", "x264-params": "b-adapt=0:scenecut=0:weightp=0"},
     "libvpx-vp9": {"crf": "24", "deadline": "realtime", "cpu-used": "8", "row-mt": "1"},
 }
 _TICKS = 90_000  # timestamp units in a second, fine enough for every usual frame rate
@@ -70,8 +72,15 @@ class PictureEncoder:
 
     def _tags_of(self, frame: Frame) -> tuple[int, int, int] | None:
         """A frame's colour tags, if the encoder can take its planes as they are."""
-        stored = frame.stored if isinstance(frame, DecodedFrame) else None
-        if stored is None or stored.format.name != "yuv420p" or (stored.width, stored.height) != self._size:
+        if not isinstance(frame, DecodedFrame) or (frame.width, frame.height) != self._size:
+            return None
+        stored = frame.stored
+        if (
+            stored.format.name != "yuv420p"
+            or stored.interlaced_frame
+            or stored.width % 2
+            or stored.height % 2
+        ):
             return None
         usual = stored.colorspace in _USUAL_MATRICES and stored.color_trc not in _HDR_TRANSFERS
         if not usual or stored.color_range > _LIMITED_RANGE:
@@ -80,12 +89,15 @@ class PictureEncoder:
 
     def _copied(self, frame: Frame, until: float, paint: Paint) -> av.VideoFrame:
         # A new picture has none of the side data, such as captions, and the decoder may still need the old.
-        assert isinstance(frame, DecodedFrame) and frame.stored is not None
-        source, picture = planes_in(frame.stored), av.VideoFrame(*self._size, "yuv420p")
-        from_rgb = np.linalg.inv(np.vstack([source.colour.to_rgb, [0, 0, 0, 1]])).astype(np.float32)
+        assert isinstance(frame, DecodedFrame)
+        picture, to_rgb = av.VideoFrame(*self._size, "yuv420p"), planes_in(frame.stored).colour.to_rgb
+        from_rgb = np.linalg.inv(np.vstack([to_rgb, [0, 0, 0, 1]])).astype(np.float32)
         layers = [Layer(plane, from_rgb[[row]]) for row, plane in enumerate(planes_in(picture).channels)]
-        for layer, plane in zip(layers, source.channels, strict=True):
-            layer.pixels[:] = plane
+        for (pixels, _), plane in zip(layers, frame.upright_planes(), strict=True):
+            if pixels.shape == plane.shape:
+                pixels[:] = plane
+            else:  # Its pixels are not square.
+                pixels[:] = cv2.resize(plane, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC)
         paint(Canvas(frame, until, layers))
         return picture
 

@@ -15,6 +15,11 @@ _MOST_FRAMES = 32
 _MOST_PIXELS = 36_000_000  # 54 MB of ordinary video: seventeen 1080p frames, or four at 4K
 
 
+def queue_length(frame: Frame) -> int:
+    """How many frames of this size may wait in a queue."""
+    return min(max(_MOST_PIXELS // (frame.width * frame.height), 1), _MOST_FRAMES)
+
+
 def prefetch(items: Iterator[Item], frame_of: Callable[[Item], Frame | None]) -> Generator[Item, None, None]:
     """Yield the same items and raise the same errors as `items`, which is advanced on another thread.
 
@@ -26,7 +31,7 @@ def prefetch(items: Iterator[Item], frame_of: Callable[[Item], Frame | None]) ->
         queue: deque[Future[Item | None]] = deque([pool.submit(next, items, None)])
         while item := queue.popleft().result():
             frame = frame_of(item)
-            room = min(max(_MOST_PIXELS // (frame.width * frame.height), 1), _MOST_FRAMES) if frame else 1
+            room = queue_length(frame) if frame else 1
             queue.extend(pool.submit(next, items, None) for _ in range(room - len(queue)))
             yield item
     finally:

@@ -31,14 +31,15 @@ class Cuts:
         self._size_of: list[tuple[int, int]] = []
         self._previous: Pixels | None = None
 
-    def add(self, frame: Frame) -> None:
-        """Take in the next frame."""
+    def add(self, frame: Frame) -> bool:
+        """Take in the next frame, and say whether any of it is new."""
         cells, size = frame.rgb(None, (_COLUMNS, _ROWS)), (frame.width, frame.height)
         new = new_cells(cells if self._previous is None else self._previous, cells)
         self.times.append(frame.time)
         self._new.append(np.packbits(new).tobytes() if new.any() else b"")
         self._size_of.append(self._sizes.setdefault(size, size))
         self._previous = cells
+        return bool(self._new[-1])
 
     def size(self, index: int) -> tuple[int, int]:
         """A frame's width and height."""

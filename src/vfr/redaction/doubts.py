@@ -9,6 +9,7 @@ from vfr.detection.geometry import centre, side
 from vfr.redaction.cuts import Cuts
 from vfr.redaction.linking import Track
 from vfr.redaction.regions import Doubt
+from vfr.redaction.verification import Verdict
 
 _LONG = 0.5  # seconds; a shorter gap is covered by the masks on either side of it
 _NEAR_A_CUT = 2  # frames
@@ -34,7 +35,8 @@ def of_hidden(track: Track, cuts: Cuts, within: range) -> Iterator[Doubt]:
 
 def of_rejected(track: Track, cuts: Cuts, thresholds: ScoreThresholds) -> Iterator[Doubt]:
     """A track that was taken for no face, if that was a close call."""
-    if track.scores.max() >= thresholds.exact and track.scores.mean() >= thresholds.odd:
+    scores = track.rows["score"]
+    if Verdict.LIKELY in track.rows["verdict"] or np.count_nonzero(scores >= thresholds.exact) > 1:
         span = cuts.times[track.frames[0]], cuts.times[track.frames[-1]]
         yield Doubt(*span, "something like a face was left visible")
 

@@ -52,12 +52,15 @@ class Hider:
         )
         self._painted |= dict.fromkeys(range(self._entered, entered))
         self._entered = entered
+        areas = {}
         for place in list(self._painted):
             keys = self._regions[place].keys
             if keys[-1][0] < frame.time - _ROUNDING * 0.6:
                 del self._painted[place]
-                continue
-            area = _scaled(interpolated(keys, frame.time), _EDGE)
+            else:
+                areas[place] = _scaled(interpolated(keys, frame.time), _EDGE)
+        # The larger face is the nearer, so its mask goes on top.
+        for place, area in sorted(areas.items(), key=lambda pair: side(pair[1])):
             picture = _SOLID if self._style == "solid" else self._cells(place, frame, area)
             if self._style == "blur":
                 picture = _blurred(picture)

@@ -9,7 +9,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from vfr.arrays import Doubles
 from vfr.redaction.cuts import Cuts
-from vfr.redaction.detections import VERIFIED
 from vfr.redaction.linking import Track
 from vfr.types import Box
 
@@ -54,7 +53,7 @@ def _boxes_at(times: Doubles, seen: Doubles, track: Track) -> Doubles:
         (track.boxes[:, 2:] - track.boxes[:, :2]) / 2,
     )
     # A weak detection is often of a part of the face, or of more than the head.
-    sure = track.scores == VERIFIED
+    sure = track.rows["followed"]
     if sure.any():
         halves = _interpolated(seen, seen[sure], halves[sure])
     middle, half = _interpolated(times, seen, middles), _interpolated(times, seen, halves)

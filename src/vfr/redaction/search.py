@@ -1,16 +1,16 @@
 """The first pass of redaction: searching every frame of a video, and choosing the regions to hide."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, groupby, pairwise
-from math import inf
+from itertools import chain, groupby, islice
 
 from vfr.detection.base import Detector
-from vfr.detection.exhaustive import Effort, search_frame
+from vfr.detection.exhaustive import search_frame
 from vfr.errors import CrowdError, MediaError, MissingModelError, UsageError
 from vfr.features.neural import NeuralFeatures
 from vfr.gallery.registry import check_choices, make_detector
 from vfr.media.frame import Frame
+from vfr.media.prefetch import queue_length
 from vfr.media.reader import Reader
 from vfr.media.workers import in_order
 from vfr.models.files import SFACE
@@ -19,18 +19,14 @@ from vfr.redaction import doubts
 from vfr.redaction.allowed_faces import AllowedFaces
 from vfr.redaction.cuts import Cuts
 from vfr.redaction.detections import Detections
-from vfr.redaction.linking import Track, bridged, is_face, link, trimmed
+from vfr.redaction.efforts import efforts
+from vfr.redaction.linking import Track, faces_among, link
 from vfr.redaction.masks import key_frames
 from vfr.redaction.regions import Doubt, Region
 from vfr.redaction.visibility import SLACK, Row, Visibility
 from vfr.threads import budget, single_threaded_libraries
 from vfr.tracking.paths import OnScreen, interpolated, is_hidden
-from vfr.tracking.scene_change import SceneChangeDetector
 from vfr.types import Appearance, Detection
-
-# The most seconds between two frames that get this effort. The tracker looks back further than that.
-_EVERY = {Effort.TURNED: 0.5, Effort.UPRIGHT: 0.125}
-_BACKLOG = 6  # frames for each thread, so that one slow search leaves none idle
 
 
 class RegionSearch:
@@ -66,11 +62,10 @@ class RegionSearch:
         on_screen = OnScreen(appearances, reader.name)
         visibility = allowed and Visibility(allowed, OnScreen(appearances, reader.name, SLACK))
         with single_threaded_libraries():
-            for frame, found in _searched(reader, self.detector, budget(threads)):
+            for frame, found in _searched(reader, self.detector, cuts, budget(threads)):
                 time = frame.time
                 present = (one for one in on_screen.at(time) if one.boxes[0][0] <= time <= one.boxes[-1][0])
                 known = [interpolated(one.boxes, time) for one in present if not is_hidden(one, time)]
-                cuts.add(frame)
                 gathered = detections.add(frame, found, known)
                 if visibility:
                     visibility.add(frame, gathered)
@@ -79,26 +74,28 @@ class RegionSearch:
         if not cuts.times:
             raise UsageError(f"{reader.name}: no frames lie between the start and the end")
 
-        faces: list[Track] = []
+        thresholds = self.detector.thresholds
+        faces, others = faces_among(link(detections.frames, cuts, thresholds), cuts, thresholds)
         unsure = [Doubt(cuts.times[frame], cuts.times[frame], doubts.FAILED) for frame, _ in failed]
-        for track in link(detections.frames, cuts):
-            if is_face(track, cuts, self.detector.thresholds):
-                faces.append(trimmed(track, cuts))
-            else:
-                unsure += doubts.of_rejected(track, cuts, self.detector.thresholds)
+        unsure += (doubt for track in others for doubt in doubts.of_rejected(track, cuts, thresholds))
         regions: list[Region] = []
-        for track in bridged(faces, cuts):
+        for track in faces:
             for part, within in _hidden_parts(track, visible, len(cuts.times)):
                 regions.append(Region(key_frames(part, cuts, within), f"face {len(regions) + 1}"))
                 unsure += doubts.of_hidden(part, cuts, within)
         return regions, doubts.joined(unsure), cuts.size(0)
 
 
-def _searched(reader: Reader, detector: Detector, workers: int) -> Iterator[tuple[Frame, list[Detection]]]:
+def _searched(
+    reader: Reader, detector: Detector, cuts: Cuts, workers: int
+) -> Iterator[tuple[Frame, list[Detection]]]:
     """Each frame with what may be faces in it. Frames are searched in parallel."""
     with ThreadPoolExecutor(workers, "vfr") as executor:
-        jobs = _efforts(reader.frames())
-        backlog = _BACKLOG * (workers - 1)
+        frames = reader.frames()
+        first = list(islice(frames, 1))
+        jobs = efforts(chain(first, frames), cuts)
+        # Enough are under way that one slow search leaves no thread idle.
+        backlog = max(queue_length(first[0]), workers) if first and workers > 1 else 0
         try:
             for (frame, _), found in in_order(
                 executor, lambda job: search_frame(detector, *job), jobs, backlog
@@ -108,22 +105,9 @@ def _searched(reader: Reader, detector: Detector, workers: int) -> Iterator[tupl
             raise MediaError(f"{reader.name}: {error}") from None
 
 
-def _efforts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Effort]]:
-    """Each frame with the effort that it gets: the most for a shot's first, and more for its last."""
-    scene, last = SceneChangeDetector(memory=3), dict.fromkeys(_EVERY, -inf)
-    starts = ((frame, scene.changed(frame) or not index) for index, frame in enumerate(frames))
-    for (frame, starts_shot), (following, ends_shot) in pairwise(chain(starts, [(None, True)])):
-        assert frame is not None
-        until = inf if following is None or ends_shot else following.time
-        due = (effort for effort, seconds in _EVERY.items() if until > last[effort] + seconds + 1e-3)
-        effort = Effort.ALL if starts_shot else next(due, Effort.QUICK)
-        last |= {lesser: frame.time for lesser in last if lesser <= effort}
-        yield frame, effort
-
-
 def _hidden_parts(track: Track, visible: set[Row], frames: int) -> Iterator[tuple[Track, range]]:
     """Each stretch of a track that is not visible, with the frames between the visible ones around it."""
-    rows = list(zip(track.frames.tolist(), track.rows.tolist(), strict=True))
+    rows = list(zip(track.frames.tolist(), track.places.tolist(), strict=True))
     for shown, run in groupby(range(len(rows)), lambda place: rows[place] in visible):
         if not shown:
             places = list(run)

@@ -1,6 +1,7 @@
 """Telling faces from the hands, lamps and flowers that a detector scores just as high."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -13,50 +14,67 @@ from vfr.features.neural import NeuralFeatures
 from vfr.media.frame import Frame
 from vfr.types import Box, Detection
 
-_PLAIN_SCORE = 0.9  # Hands have reached 0.89.
-# The clarity that a face needs, as (scores, clarities) to interpolate. Below the first score, none is enough.
-_NEEDED = (0.6, 0.75, 0.85), (0.5, 0.3, 0.2)
-# A verdict stands for so many seconds, unless the score rises by this much.
-_STANDS, _BETTER = 1.0, 0.02
+
+class Verdict(IntEnum):
+    """What a check made of a detection."""
+
+    UNCHECKED = 0
+    UNLIKELY = 1
+    LIKELY = 2
+    CERTAIN = 3
+
+
+_CERTAIN_SCORE = 0.9  # Hands have reached 0.89.
+# The clarity that makes a face likely, as (scores, clarities) to interpolate. A lower score gets no check.
+_NEEDED = (0.7, 0.85), (0.35, 0.2)
+_MARGIN = 0.25  # of clarity beyond that, which makes it certain
+# Seconds until a place is checked again, or sooner if its score rises by `_BETTER`.
+_WAIT, _BETTER = {Verdict.UNLIKELY: 2.0, Verdict.LIKELY: 0.3, Verdict.CERTAIN: 0}, 0.02
 
 
 @dataclass
-class _Verdict:
-    time: float
+class _Checked:
     box: Box
     score: float
-    is_face: bool
+    until: float
 
 
 class Verifier:
     """Asks the `embedder` for a second opinion on detections: it makes little of what is no face.
 
-    That is slow, so a verdict is reused for a while in its place. Without an embedder, the score decides.
+    That is slow, so each place is checked only now and then. Without an embedder, the score decides.
     """
 
     def __init__(self, detector: Detector, embedder: NeuralFeatures | None) -> None:
         self._detector, self._embedder = detector, embedder
-        self._recent: list[_Verdict] = []
+        self._recent: list[_Checked] = []
 
-    def are_faces(self, frame: Frame, detections: list[Detection]) -> list[bool]:
-        """A verdict on each detection of the next frame."""
-        self._recent = [verdict for verdict in self._recent if frame.time < verdict.time + _STANDS]
-        earlier = list(self._recent)
-        return [self._is_face(frame, face, earlier) for face in detections]
+    def verdicts(self, frame: Frame, detections: list[Detection], certain: list[Box]) -> list[Verdict]:
+        """A verdict on each detection of the next frame, given where faces are `certain` to be."""
+        self._recent = [checked for checked in self._recent if frame.time < checked.until]
+        earlier = self._recent[::-1]
+        return [self._verdict(frame, face, earlier, certain) for face in detections]
 
-    def _is_face(self, frame: Frame, face: Detection, earlier: list[_Verdict]) -> bool:
-        if self._embedder is None:
-            return is_accepted(self._detector, face)
-        if face.score < _NEEDED[0][0]:
-            return False
-        last = next((verdict for verdict in earlier[::-1] if is_one_face(verdict.box, face.box)), None)
-        if last and (last.is_face or face.score < last.score + _BETTER):
+    def _verdict(self, frame: Frame, face: Detection, earlier: list[_Checked], certain: list[Box]) -> Verdict:
+        if is_accepted(self._detector, face) and (
+            self._embedder is None
+            or face.score >= _CERTAIN_SCORE
+            or any(is_one_face(face.box, box) for box in certain)
+        ):
+            return Verdict.CERTAIN
+        if self._embedder is None or face.score < _NEEDED[0][0]:
+            return Verdict.UNCHECKED
+        last = next((checked for checked in earlier if is_one_face(checked.box, face.box)), None)
+        if last and face.score < last.score + _BETTER:
             last.box = face.box
-            return last.is_face
-        is_face = face.score >= _PLAIN_SCORE
-        if not is_face:
-            exact = levelled(self._detector, frame, face.box, face.roll) or face
-            _, clarity = self._embedder.rated(FaceCrop.at(frame, exact).aligned())
-            is_face = bool(clarity >= np.interp(face.score, *_NEEDED))
-        self._recent.append(_Verdict(frame.time, face.box, face.score, is_face))
-        return is_face
+            return Verdict.UNCHECKED
+        if any(is_one_face(face.box, box) for box in certain):
+            return Verdict.UNCHECKED
+        exact = levelled(self._detector, frame, face.box, face.roll) or face
+        _, clarity = self._embedder.rated(FaceCrop.at(frame, exact).aligned())
+        excess = clarity - np.interp(face.score, *_NEEDED)
+        verdict = (
+            Verdict.CERTAIN if excess >= _MARGIN else Verdict.LIKELY if excess >= 0 else Verdict.UNLIKELY
+        )
+        self._recent.append(_Checked(face.box, face.score, frame.time + _WAIT[verdict]))
+        return verdict
