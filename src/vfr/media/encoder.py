@@ -17,8 +17,8 @@ Paint = Callable[[Canvas], object]
 """Changes the copy of one frame in place."""
 
 _OPTIONS = {
-    # Deciding on frame types and weights costs up to a fifth of the time, and gains nothing at this quality.
-    "libx264": {"crf": "19", "preset": "superfast", "x264-params": "b-adapt=0:scenecut=0:weightp=0"},
+    # A constant quantiser and fixed frame types need no lookahead, which is a third of the encoder's time.
+    "libx264": {"qp": "19", "preset": "superfast", "x264-params": "b-adapt=0:scenecut=0:weightp=0"},
     "libvpx-vp9": {"crf": "24", "deadline": "realtime", "cpu-used": "8", "row-mt": "1"},
 }
 _TICKS = 90_000  # timestamp units in a second, fine enough for every usual frame rate

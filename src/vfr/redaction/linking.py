@@ -70,14 +70,17 @@ def faces_among(
 ) -> tuple[list[Track], list[Track]]:
     """The tracks of faces, joined across the seconds in which they were hidden; and the near misses.
 
-    A track that is no face by itself counts as one if it soon follows a face in its place, or leads to one.
+    One that mostly scores fairly counts as a face if it soon follows a face in its place, or leads to one.
     """
     faces: list[Track] = []
     possible: list[Track] = []
     for track in tracks:
         if _is_face(track, cuts, thresholds):
             faces.append(_trimmed(track, cuts))
-        elif track.rows["score"].max() >= thresholds.weak:
+        elif (
+            len(scores := track.rows["score"][track.rows["score"] > 0])
+            and np.median(scores) >= thresholds.weak
+        ):
             possible.append(_trimmed(track, cuts))
     # Faces are joined first, or something beside a hidden face could draw its mask away.
     faces = [_joined(faces, chain) for chain in _successions(faces, cuts, _LONG_GAP)]
