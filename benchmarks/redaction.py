@@ -174,7 +174,7 @@ def hard_photos():
     return results
 
 
-def clip_faces(change, frames):
+def clip_faces(change, frames, *, blurred=True):
     """For each labelled frame of the clips, whether its face shows."""
     with tempfile.TemporaryDirectory() as folder:
         source, copy = Path(folder, "a.mp4"), Path(folder, "b.mp4")
@@ -183,7 +183,10 @@ def clip_faces(change, frames):
                 islice(pictures_of(DATA / "clips" / table.parent.name / f"{table.stem}.mp4"), frames)
             )
             encode(source, map(change, pictures), 24, preset="veryfast", crf="18")
-            reports.blur(source, copy, overwrite=True)
+            if blurred:
+                reports.blur(source, copy, overwrite=True)
+            else:
+                reports.annotate(source, copy, [], overwrite=True)
             pairs = list(zip(pictures_of(source), pictures_of(copy), strict=True))
             for index, x, y, width, height in np.loadtxt(table, delimiter=",", skiprows=1, ndmin=2):
                 if index < len(pairs):
@@ -194,6 +197,10 @@ def clip_faces(change, frames):
 def hard_clips():
     """The labelled face in each frame of the clips' first two seconds, under each condition."""
     showing = {condition: list(clip_faces(change, 48)) for condition, change in CONDITIONS.items()}
+    # This shows that the measure sees a face that is there, even where the encoder leaves least of it.
+    showing["Dark, and not blurred"] = list(
+        clip_faces(lambda picture: dimmed(picture, 0.1), 48, blurred=False)
+    )
     return {condition: (sum(faces), len(faces)) for condition, faces in showing.items()}
 
 

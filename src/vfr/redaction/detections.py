@@ -55,22 +55,21 @@ class Detections:
     def __init__(self, detector: Detector, embedder: NeuralFeatures | None) -> None:
         self.frames: list[Rows] = []
         self._times: list[float] = []
-        self._good = detector.thresholds.exact
+        self._good, self._sure = detector.thresholds.exact, detector.thresholds.sure
         self._verifier, self._tracker = Verifier(detector, embedder), Tracker(detector, live=True)
-        # The tracker's tracks that are certain to be faces, each with its latest box.
-        self._certain: dict[int, Box] = {}
+        # The tracker's tracks that are certain to be faces, each with its box unless it is lost.
+        self._certain: dict[int, Box | None] = {}
 
     def add(self, frame: Frame, found: list[Detection], known: list[Box]) -> list[Detection]:
         """Take in the next frame, with what its search `found` and the boxes that are `known` to be faces.
 
         Returns one detection for each of the frame's rows.
         """
-        verdicts = self._verifier.verdicts(frame, found, [*known, *self._certain.values()])
+        verdicts = self._verifier.verdicts(frame, found, [*known, *filter(None, self._certain.values())])
         entries = list(map(_Entry, found, verdicts))
         likely = [entry.face for entry in entries if entry.verdict >= Verdict.LIKELY]
-        certain, self._certain = self._certain, {}
         for update in self._tracker.update(frame, found=likely):
-            self._follow(frame, update, entries, update.track in certain)
+            self._follow(frame, update, entries)
         for box in known:
             entry = _entry_of(entries, Detection.from_box(box, 0))
             entry.verdict, entry.followed = Verdict.CERTAIN, True
@@ -84,9 +83,12 @@ class Detections:
         self.frames.append(np.array([entry.row() for entry in entries], ROW))
         return [entry.face for entry in entries]
 
-    def _follow(self, frame: Frame, update: TrackUpdate, entries: list[_Entry], was_certain: bool) -> None:
+    def _follow(self, frame: Frame, update: TrackUpdate, entries: list[_Entry]) -> None:
         """Add a track's boxes: in this frame, and in earlier ones that it was followed back through."""
         seen_in, latest = update.latest
+        was_certain = update.track in self._certain
+        if was_certain:
+            self._certain[update.track] = None
         if update.box:
             entry = _entry_of(entries, followed := replace(latest, box=update.box, score=0))
             entry.followed |= seen_in is frame
@@ -95,6 +97,11 @@ class Detections:
                 entry.face = replace(followed, score=entry.face.score)
             if seen_in is frame and (was_certain or entry.verdict is Verdict.CERTAIN):
                 self._certain[update.track] = update.box
+                # A lost face that the tracker finds again may be too small for this frame's search.
+                if latest.score >= self._sure:
+                    entry.verdict = Verdict.CERTAIN
+        if update.over:
+            self._certain.pop(update.track, None)
         for time, box in update.path:
             if time < frame.time:
                 index = bisect_left(self._times, time)

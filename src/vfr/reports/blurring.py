@@ -276,10 +276,14 @@ def hide_regions(
 
     Examples
     --------
+    >>> from PIL import Image
     >>> from vfr.reports import Region, find_regions, hide_regions
     >>> redaction = find_regions("hopper.jpg")
     >>> redaction.regions.append(Region(((0, (10, 10, 90, 40)),), "a badge"))
-    >>> hide_regions("hopper.jpg", "mosaic.png", redaction, style="mosaic")
+    >>> hide_regions("hopper.jpg", "solid.png", redaction, style="solid")
+    >>> with Image.open("solid.png") as picture:
+    ...     print(picture.getpixel((50, 25)))
+    (32, 32, 32)
     """
     check_pair(source, target, overwrite)
     check_style(style)

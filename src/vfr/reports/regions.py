@@ -38,8 +38,12 @@ def write_regions(redaction: Redaction, target: Source, *, overwrite: bool = Fal
 
     Examples
     --------
+    >>> import json
+    >>> from pathlib import Path
     >>> from vfr.reports import find_regions, write_regions
     >>> write_regions(find_regions("hopper.jpg"), "regions.json")
+    >>> json.loads(Path("regions.json").read_text())["source"]
+    'hopper.jpg'
     """
     suffix_of(target, REGIONS)
     with writing(target, [], overwrite=overwrite) as temporary:
