@@ -211,6 +211,24 @@ def test_a_kept_face_does_not_flicker_while_it_moves_and_tilts(tmp_path, network
     assert find_regions(source, keep=HOPPER, gallery=gallery).regions == []
 
 
+@pytest.mark.parametrize("passer_by", [False, True])
+def test_a_kept_face_stays_visible_while_it_is_unclear_unless_it_may_be_another(
+    tmp_path, networks, gallery, made, passer_by
+):
+    def picture(time):
+        stranger = [(COLLINS, 220, 100, 60)] * (passer_by and 0.8 < time < 1.2)
+        pixels = scene((HOPPER, 160, 100, 60), *stranger, size=SIZE)
+        if 1 < time < 2:
+            pixels[75:135, 135:185] = 200, 150, 130  # a hand
+        return pixels
+
+    source = write_clip(tmp_path / "a.mp4", picture, 3)
+    kept = [track(made, HOPPER, source, 0, 3, 160, 100)]
+    regions = find_regions(source, kept, keep=HOPPER, gallery=gallery).regions
+    on_her = [region for region in regions if any(box[0] < 160 < box[2] for _, box in region.keys)]
+    assert bool(on_her) == passer_by
+
+
 def test_hide_spares_only_those_who_are_clearly_someone_else(tmp_path, networks, gallery):
     picture = scene((HOPPER, 150, 180, 90), (COLLINS, 480, 180, 90))
     source, target = write_video(tmp_path / "a.mp4", [picture] * 20), tmp_path / "b.mp4"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vfr.arrays import Floats
 from vfr.gallery.gallery import Gallery, cache_of
 from vfr.media.frame import Frame
+from vfr.openset.decision import POOR
 from vfr.openset.strangers import ALIKE
 from vfr.openset.templates import Templates
 from vfr.tracking.identity import Comparison
@@ -62,7 +63,9 @@ class AllowedFaces:
             comparison = Comparison(self._matcher.models.pooler.z_scores, sample, matched)
             if comparison.continues and sample.quality >= TOO_POOR:
                 return True
-            return False if comparison.differs or not self._matcher.models.method.has_embeddings else None
+            # The methods without embeddings never show that a face is someone else's, so all doubt counts.
+            differs = comparison.differs and sample.quality >= POOR
+            return False if differs or not self._matcher.models.method.has_embeddings else None
 
         return [
             True if match else False if out or not matched else verdict(sample)

@@ -45,6 +45,10 @@ class Cuts:
         """A frame's width and height."""
         return self._size_of[index]
 
+    def changes(self, index: int, box: Box) -> bool:
+        """Whether much is new around the box in this frame, as at a cut or a flash."""
+        return self._share(index, box) >= _LEAST_SHARE
+
     def at(self, index: int, box: Box) -> bool:
         """Whether this frame starts a new shot around the box."""
         share = self._share(index, box)

@@ -55,7 +55,7 @@ def load(path: Source) -> Redaction:
         return _redaction(json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:
         cause = f"line {error.lineno}, column {error.colno}: not valid JSON ({reason(ValueError(error.msg))})"
-        cause += "; look for a missing or extra comma, quote or bracket"
+        cause += "; look for a missing or extra comma, quote or bracket, or a comment"
     except UnicodeError:
         cause = "not Unicode text; save it as UTF-8"
     except (OSError, ValueError, RecursionError, OverflowError) as error:
@@ -93,7 +93,7 @@ def _redaction(fields: Any) -> Redaction:
     if not isinstance(fields, dict) or "fingerprint" not in fields:
         raise ValueError("not a regions file; name a new file to have one written")
     _check_fields(fields, _FIELDS, set(_FIELDS) - {"doubts"}, "")
-    if fields["format"] != _FORMAT:
+    if str(fields["format"]) != str(_FORMAT):
         raise ValueError(f"its format is {fields['format']}, and this version of vfr reads {_FORMAT}")
     try:
         width, height = map(int, fields["size"])
@@ -115,7 +115,7 @@ def _redaction(fields: Any) -> Redaction:
 def _region(fields: Any, number: int, size: tuple[int, int]) -> Region:
     if not isinstance(fields, dict):
         raise ValueError(f'region {number}: must be written as {{"label": "...", "keys": [{_KEY}, ...]}}')
-    label = str(fields.get("label", ""))
+    label = str(fields.get("label") or "")
     where = f"region {number}" + f" ({label})" * bool(label) + ": "
     _check_fields(fields, ("label", "keys"), ["keys"], where)
     if not isinstance(fields["keys"], list):

@@ -59,8 +59,11 @@ class RegionSearch:
     ) -> tuple[list[Region], list[Doubt], tuple[int, int]]:
         """The regions, the doubts and the picture's size. `reached` is called with each frame's time."""
         cuts, detections = Cuts(), Detections(self.detector, self._embedder)
+        thresholds = self.detector.thresholds
         on_screen = OnScreen(appearances, reader.name)
-        visibility = allowed and Visibility(allowed, OnScreen(appearances, reader.name, SLACK))
+        visibility = allowed and Visibility(
+            allowed, OnScreen(appearances, reader.name, SLACK), cuts, thresholds.exact
+        )
         with single_threaded_libraries():
             for frame, found in _searched(reader, self.detector, cuts, budget(threads)):
                 time = frame.time
@@ -74,13 +77,12 @@ class RegionSearch:
         if not cuts.times:
             raise UsageError(f"{reader.name}: no frames lie between the start and the end")
 
-        thresholds = self.detector.thresholds
         faces, others = faces_among(link(detections.frames, cuts, thresholds), cuts, thresholds)
         unsure = [Doubt(cuts.times[frame], cuts.times[frame], doubts.FAILED) for frame, _ in failed]
         unsure += (doubt for track in others for doubt in doubts.of_rejected(track, cuts, thresholds))
         regions: list[Region] = []
         for track in faces:
-            for part, within in _hidden_parts(track, visible, len(cuts.times)):
+            for part, within in _hidden_parts(track, visible, failed, cuts):
                 regions.append(Region(key_frames(part, cuts, within), f"face {len(regions) + 1}"))
                 unsure += doubts.of_hidden(part, cuts, within)
         return regions, doubts.joined(unsure), cuts.size(0)
@@ -105,14 +107,17 @@ def _searched(
             raise MediaError(f"{reader.name}: {error}") from None
 
 
-def _hidden_parts(track: Track, visible: set[Row], frames: int) -> Iterator[tuple[Track, range]]:
+def _hidden_parts(
+    track: Track, visible: set[Row], failed: set[Row], cuts: Cuts
+) -> Iterator[tuple[Track, range]]:
     """Each stretch of a track that is not visible, with the frames between the visible ones around it."""
     rows = list(zip(track.frames.tolist(), track.places.tolist(), strict=True))
     for shown, run in groupby(range(len(rows)), lambda place: rows[place] in visible):
-        if not shown:
-            places = list(run)
-            first, stop = places[0], places[-1] + 1
-            within = range(
-                rows[first - 1][0] + 1 if first else 0, rows[stop][0] if stop < len(rows) else frames
-            )
-            yield track[first:stop], within
+        places = list(run)
+        first, stop = places[0], places[-1] + 1
+        part, seconds = track[first:stop], cuts.times[rows[stop - 1][0]] - cuts.times[rows[first][0]]
+        # A moment in which a visible face was only followed, and nothing was detected, shows nobody new.
+        only_followed = len(places) < len(rows) and seconds < SLACK and not part.rows["score"].any()
+        if not shown and not (only_followed and failed.isdisjoint(rows[first:stop])):
+            start = rows[first - 1][0] + 1 if first else 0
+            yield part, range(start, rows[stop][0] if stop < len(rows) else len(cuts.times))
