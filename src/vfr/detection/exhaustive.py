@@ -32,11 +32,11 @@ class Effort(IntEnum):
     UPRIGHT = 2
     """For upright faces, in a copy of about half the size."""
     TURNED = 3
-    """A copy at every quarter turn."""
+    """For faces at every quarter turn that are not small."""
     FULL = 4
-    """The frame upright at its full resolution."""
+    """For upright faces, at the detector's full resolution."""
     DIAGONAL = 5
-    """A small copy at the turns between the quarters."""
+    """For small turned faces too, and for large ones at the turns between the quarters."""
     ALL = 6
     """The full resolution at every quarter turn, and a larger copy between them."""
 
@@ -88,7 +88,9 @@ def _closer_look(detector: Detector, frame: Frame, candidate: Detection, effort:
     small = side(box) < min(frame.width, frame.height) * _SMALL
     if score >= thresholds.odd and (small or effort > Effort.QUICK):
         faces.append(levelled(detector, frame, (quick or candidate).box, roll))
-        if other_rolls and not any(face and face.score >= enough for face in faces):
+        # A turned search has tried its candidate's roll, unless that was half right.
+        untried = not roll or score >= thresholds.possible or effort is Effort.ALL
+        if other_rolls and untried and not any(face and face.score >= enough for face in faces):
             faces.append(at_other_rolls(detector, frame, box, roll))
     rated = (_rated(detector, frame, face) for face in faces if face)
     return max(rated, key=lambda face: face.score, default=replace(candidate, score=0))
@@ -118,15 +120,19 @@ def _holds(outer: Box, inner: Box) -> bool:
 
 
 def _candidates(detector: Detector, frame: Frame, effort: Effort) -> Iterator[Detection]:
-    whole = 0, 0, frame.width, frame.height
-    shortest = min(frame.width, frame.height)
+    whole, shortest = (0, 0, frame.width, frame.height), min(frame.width, frame.height)
     turns = range(1 if effort <= Effort.UPRIGHT or detector.frontal_only else 4)
-    for quarters in turns:
-        smallest = shortest * (_SMALL if effort is Effort.QUICK else _SMALL_TURNED if quarters else 0)
+    tiles = list(_tiles(detector, frame)) if effort >= Effort.FULL else []
+    if effort is Effort.FULL and len(tiles) == 1:
+        yield from detector.search(frame)
+    else:
+        yield from detector.search(frame, [whole], smallest=shortest * _SMALL * (effort is Effort.QUICK))
+        for region in tiles:
+            tile = Window(region, (round(region[2] - region[0]), round(region[3] - region[1])))
+            yield from _within(detector, frame, tile, turns if effort is Effort.ALL else range(1))
+    smallest = shortest * _SMALL_TURNED * (effort < Effort.DIAGONAL)
+    for quarters in turns[1:]:
         yield from detector.search(frame, [whole], quarters=quarters, smallest=smallest)
-    for region in _tiles(detector, frame) if effort >= Effort.FULL else ():
-        tile = Window(region, (round(region[2] - region[0]), round(region[3] - region[1])))
-        yield from _within(detector, frame, tile, turns if effort is Effort.ALL else range(1))
     if effort >= Effort.DIAGONAL and not detector.frontal_only:
         across = (frame.width + frame.height) / sqrt(2)
         size = min(round(across), _DIAGONAL_SIDES[effort])
@@ -143,7 +149,7 @@ def _within(detector: Detector, frame: Frame, window: Window, turns: range) -> I
 
 
 def _tiles(detector: Detector, frame: Frame) -> Iterator[Box]:
-    """Regions that cover the frame, and that the detector searches without shrinking them."""
+    """Regions that cover the frame, and each of which the detector searches at its full resolution."""
     across, down = detector.full_resolution[:: 1 if frame.width >= frame.height else -1]
     for (x0, x1), (y0, y1) in product(_spans(frame.width, across), _spans(frame.height, down)):
         yield x0, y0, x1, y1
