@@ -2,9 +2,9 @@
 
     python benchmarks/redaction.py [CHECK ...]
 
-The checks are footage, hard-photos, hard-clips, nameable, keep and hide. A count is given as (so
-many, of so many). `footage` also runs `deface`, if that is on the PATH. It needs an environment of its own,
-since it installs another OpenCV: `pipx install deface && pipx inject deface onnx onnxruntime`.
+The checks are footage, hard-photos, hard-clips, nameable, keep, keep-footage and hide. A count is given as
+(so many, of so many). `footage` also runs `deface`, if that is on the PATH. It needs an environment of its
+own, since it installs another OpenCV: `pipx install deface && pipx inject deface onnx onnxruntime`.
 """
 
 import shutil
@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 
 import vfr
-from footage import dimmed, labels, rotated
+from footage import dimmed, holds, labels, rotated
 from material import encode, pictures_of
 from peers import Loop
 from protocols import DATA, clips, enrolled, names_in, photo_gallery
@@ -225,9 +225,41 @@ def frontal_faces(source, copy, loop):
     """For every other frame, whether its largest face shows, and whether that is frontal."""
     for before, after in islice(zip(pictures_of(source), pictures_of(copy), strict=True), 0, None, 2):
         if len(faces := loop.detect(before)):
-            x, y, width, height, left, _, right, _, nose, *_ = max(faces, key=lambda face: face[2])
-            frontal = abs(nose - (left + right) / 2) < 0.3 * abs(right - left)
-            yield shows(before, after, (x, y, x + width, y + height)), frontal
+            box, frontal = described(max(faces, key=lambda face: face[2]))
+            yield shows(before, after, box), frontal
+
+
+def described(face):
+    """The box of one of OpenCV's detections, and whether its nose lies well between its eyes."""
+    x, y, width, height, left, _, right, _, nose, *_ = face
+    return (x, y, x + width, y + height), abs(nose - (left + right) / 2) < 0.3 * abs(right - left)
+
+
+def kept_in_footage():
+    """Each person who is seen for 4 s or more is enrolled from their first appearance, and kept in turn."""
+    loop, results = Loop(), {}
+    with tempfile.TemporaryDirectory() as folder:
+        for video in sorted(DATA.glob("footage/*.mp4")):
+            found, showing = vfr.cluster(video, boxes=True), []
+            for group in {one.group for one in found}:
+                own = [one for one in found if one.group == group]
+                if sum(one.end - one.start for one in own) < 4:
+                    continue
+                gallery, copy = vfr.Gallery(), Path(folder, "a.mp4")
+                gallery.enroll_appearances("Kept", own[:1])
+                reports.blur(video, copy, keep="Kept", gallery=gallery, overwrite=True)
+                times = [time for one in own for time, _ in one.boxes[::3]]
+                boxes = [box for one in own for _, box in one.boxes[::3]]
+                times, boxes = zip(*sorted(zip(times, boxes, strict=True)), strict=True)
+                for box, before, after in zip(
+                    boxes, frames_at(video, times), frames_at(copy, times), strict=True
+                ):
+                    faces = map(described, loop.detect(before[..., ::-1].copy()))
+                    showing += [
+                        shows(before, after, face) for face, frontal in faces if frontal and holds(box, face)
+                    ]
+            results[video.stem] = sum(showing), len(showing)
+    return results
 
 
 def speakers(cases):
@@ -267,6 +299,7 @@ CHECKS = {
     "hard-clips": hard_clips,
     "nameable": nameable,
     "keep": lambda: speakers(lambda name, other: {"Kept": {"keep": name}, "Another kept": {"keep": other}}),
+    "keep-footage": kept_in_footage,
     "hide": lambda: speakers(
         lambda name, other: {"Hidden": {"hide": name}, "Another hidden": {"hide": other}}
     ),

@@ -77,20 +77,20 @@ def faces_among(
     for track in tracks:
         if _is_face(track, cuts, thresholds):
             faces.append(_trimmed(track, cuts))
-        elif (
-            len(scores := track.rows["score"][track.rows["score"] > 0])
-            and np.median(scores) >= thresholds.weak
-        ):
+        elif _typical_score(track) >= thresholds.weak:
             possible.append(_trimmed(track, cuts))
     # Faces are joined first, or something beside a hidden face could draw its mask away.
     faces = [_joined(faces, chain) for chain in _successions(faces, cuts, _LONG_GAP)]
     both = faces + possible
-    linked = {
-        one for chain in _successions(both, cuts, _BRIEF_GAP) if min(chain) < len(faces) for one in chain
-    }
-    return [both[one] for one in sorted(linked)], [
-        track for one, track in enumerate(both) if one not in linked
-    ]
+    chains = _successions(both, cuts, _BRIEF_GAP)
+    linked = {one for chain in chains if min(chain) < len(faces) for one in chain}
+    others = [track for one, track in enumerate(both) if one not in linked]
+    return [both[one] for one in sorted(linked)], others
+
+
+def _typical_score(track: Track) -> float:
+    scores = track.rows["score"]
+    return float(np.median(scores[scores > 0])) if scores.any() else 0
 
 
 def _successions(tracks: Sequence[Track], cuts: Cuts, longest: float) -> list[list[int]]:
@@ -117,15 +117,11 @@ def _is_face(track: Track, cuts: Cuts, thresholds: ScoreThresholds) -> bool:
     if verdicts.max() == Verdict.CERTAIN or likely > _LIKELY_SHARE * np.count_nonzero(verdicts):
         return True
     size = np.median(_sizes(track.boxes)) / min(cuts.size(int(track.frames[0])))
-    least, share = (
-        np.interp(size, _SMALL_TO_LARGE, ends) for ends in ((thresholds.odd, thresholds.weak), _SHARES)
-    )
-    often = np.count_nonzero(scores >= least) >= max(
-        min(_OFTEN, len(cuts.times)), share * np.count_nonzero(scores)
-    )
-    return bool(
-        often and scores.max() >= np.interp(size, _SMALL_TO_LARGE, (thresholds.weak, thresholds.exact))
-    )
+    fair = np.interp(size, _SMALL_TO_LARGE, (thresholds.odd, thresholds.weak))
+    good = np.interp(size, _SMALL_TO_LARGE, (thresholds.weak, thresholds.exact))
+    share = np.interp(size, _SMALL_TO_LARGE, _SHARES)
+    often = max(min(_OFTEN, len(cuts.times)), share * np.count_nonzero(scores))
+    return bool(scores.max() >= good and np.count_nonzero(scores >= fair) >= often)
 
 
 def _trimmed(track: Track, cuts: Cuts) -> Track:
