@@ -31,6 +31,8 @@ _TO_THE_HEAD = 0.06  # The middle of a head lies above that of its face, by this
 
 @dataclass
 class _Entry:
+    """A detection of the latest frame, before it becomes a `ROW`."""
+
     face: Detection
     verdict: Verdict = Verdict.UNCHECKED
     followed: bool = False

@@ -34,6 +34,8 @@ _WAIT, _BETTER = {Verdict.UNLIKELY: 2.0, Verdict.LIKELY: 0.3, Verdict.CERTAIN: 0
 
 @dataclass
 class _Checked:
+    """A place that needs no new check `until` some time, unless its score rises."""
+
     box: Box
     score: float
     until: float
