@@ -245,3 +245,12 @@ def test_hide_spares_only_those_who_are_clearly_someone_else(tmp_path, networks,
     assert shown([replace(one, status="unknown", name=None) for one in found]) == [{False}, {True}]
     with pytest.raises(vfr.UsageError, match="not both"):
         blur(source, target, keep=HOPPER, hide=HOPPER, gallery=gallery, overwrite=True)
+
+
+def test_a_face_beyond_the_first_frames_size_is_hidden(tmp_path, networks):
+    small, large = scene(size=(320, 180)), scene((COLLINS, 480, 240, 120))
+    parts = [write_video(tmp_path / "a.ts", [picture] * 12).read_bytes() for picture in (small, large)]
+    (source := tmp_path / "a.ts").write_bytes(b"".join(parts))
+    (region,) = blur(source, target := tmp_path / "b.mp4").regions
+    assert region.keys[0][1][0] > 320
+    assert not any(visible(target, 240, 120)[12:])

@@ -45,6 +45,12 @@ class Cuts:
         """A frame's width and height."""
         return self._size_of[index]
 
+    @property
+    def largest_size(self) -> tuple[int, int]:
+        """A width and height that hold every frame, since a broadcast can change its size."""
+        widths, heights = zip(*self._sizes, strict=True)
+        return max(widths), max(heights)
+
     def changes(self, index: int, box: Box) -> bool:
         """Whether much is new around the box in this frame, as at a cut or a flash."""
         return self._share(index, box) >= _LEAST_SHARE

@@ -53,7 +53,7 @@ class Redaction:
     fingerprint : str
         A hash of that file's content, by which any other file is refused.
     size : tuple of int
-        The picture's width and height.
+        The picture's width and height; the largest, if they change.
     start, end : float or None
         The part that was searched, in seconds. `end` is None if that reaches to the video's end.
     keep, hide : tuple of str

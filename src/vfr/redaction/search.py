@@ -85,7 +85,7 @@ class RegionSearch:
             for part, within in _hidden_parts(track, visible, failed, cuts):
                 regions.append(Region(key_frames(part, cuts, within), f"face {len(regions) + 1}"))
                 unsure += doubts.of_hidden(part, cuts, within)
-        return regions, doubts.joined(unsure), cuts.size(0)
+        return regions, doubts.joined(unsure), cuts.largest_size
 
 
 def _searched(
