@@ -55,6 +55,12 @@ def is_one_face(a: Box, b: Box) -> bool:
     return same_face(a, b) and 1 / 1.6 < side(a) / side(b) < 1.6
 
 
+def edge_distance(box: Box, width: int, height: int) -> float:
+    """How far a box's centre is from the nearest edge of a picture of this size."""
+    x, y = centre(box)
+    return min(x, y, width - x, height - y)
+
+
 def is_close_up(box: Box, width: int, height: int) -> bool:
     """Whether a picture of this size shows little of the head around the face."""
     return side(box) > 0.6 * min(width, height)

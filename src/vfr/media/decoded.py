@@ -15,7 +15,7 @@ from vfr.media.frame import Frame, Orientation, Planes, planes_of
 _PLANAR_YUV = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 # Keyed by FFmpeg's AVColorSpace and AVColorTransferCharacteristic, which are the codes of ITU-T H.273.
 _LUMA_COEFFICIENTS = {1: colour.BT709, 7: colour.SMPTE240, 9: colour.BT2020, 10: colour.BT2020}
-_HDR = {16: "pq", 18: "hlg"}
+HDR_TRANSFERS = {16: "pq", 18: "hlg"}
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 
 
@@ -62,7 +62,9 @@ def planes_in(picture: av.VideoFrame) -> Planes:
         return planes_of(_view(picture.reformat(format="rgb24", threads=1).planes[0], 3)[rows])
     jpeg = layout.name.startswith("yuvj")
     shares = _LUMA_COEFFICIENTS.get(picture.colorspace, colour.BT601)  # FFmpeg's default for untagged video
-    mixing = colour.yuv(shares, jpeg or picture.color_range == _FULL_RANGE, _HDR.get(picture.color_trc))
+    mixing = colour.yuv(
+        shares, jpeg or picture.color_range == _FULL_RANGE, HDR_TRANSFERS.get(picture.color_trc)
+    )
     if planar := _PLANAR_YUV.fullmatch(layout.name):
         depth = int(planar[1] or 8)
     else:

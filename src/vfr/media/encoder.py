@@ -10,7 +10,7 @@ from av.container import OutputContainer
 
 from vfr.arrays import Pixels
 from vfr.media.canvas import Canvas, Layer
-from vfr.media.decoded import DecodedFrame, planes_in
+from vfr.media.decoded import HDR_TRANSFERS, DecodedFrame, planes_in
 from vfr.media.frame import Frame
 
 Paint = Callable[[Canvas], object]
@@ -27,7 +27,6 @@ _LIMITED_RANGE = 1  # FFmpeg's AVCOL_RANGE_MPEG
 _BT709 = 1, 1, 1
 # The matrices that vfr and FFmpeg's scaler read alike: BT.709, unspecified, and the two codes of BT.601.
 _USUAL_MATRICES = {1: "ITU709", 2: "ITU601", 5: "ITU601", 6: "ITU601"}
-_HDR_TRANSFERS = 16, 18
 
 
 class PictureEncoder:
@@ -82,7 +81,7 @@ class PictureEncoder:
             or stored.height % 2
         ):
             return None
-        usual = stored.colorspace in _USUAL_MATRICES and stored.color_trc not in _HDR_TRANSFERS
+        usual = stored.colorspace in _USUAL_MATRICES and stored.color_trc not in HDR_TRANSFERS
         if not usual or stored.color_range > _LIMITED_RANGE:
             return None
         return stored.colorspace, stored.color_primaries, stored.color_trc

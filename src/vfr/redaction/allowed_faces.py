@@ -28,11 +28,9 @@ class AllowedFaces:
 
     def __init__(self, gallery: Gallery, keep: Iterable[str], hide: Iterable[str]) -> None:
         cache = cache_of(gallery)
-        self.keep, self.hide, self._matcher = (
-            cache.store.known(keep),
-            cache.store.known(hide),
-            cache.matcher(),
-        )
+        self.keep, self.hide = cache.store.known(keep), cache.store.known(hide)
+        self._matcher = cache.matcher()
+        self._threshold = self._matcher.classifier.strangers.threshold(_RATE)
         self._hidden_here: list[FaceSample] = []
 
     def learn(self, appearances: Iterable[Appearance]) -> None:
@@ -78,15 +76,13 @@ class AllowedFaces:
             assert appearance.best
             return self._alike(samples, self._matcher.models.pooler.each([appearance.best]))
         z_scores = self._z_scores(samples, [appearance.name])[:, 0]
-        passed = z_scores >= self._matcher.classifier.strangers.threshold(_RATE)
+        passed = z_scores >= self._threshold
         return passed | self._alike(samples, samples[[int(z_scores.argmax())]])
 
     def _resemble_hidden(self, samples: Templates) -> NDArray[np.bool_]:
         if not self.hide:
             return np.zeros(len(samples), bool)
-        found = self._z_scores(samples, self.hide).max(
-            axis=1
-        ) >= self._matcher.classifier.strangers.threshold(_RATE)
+        found = self._z_scores(samples, self.hide).max(axis=1) >= self._threshold
         if self._hidden_here:
             found |= self._alike(samples, self._matcher.models.pooler.each(self._hidden_here))
         return np.asarray(found)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from vfr.detection.base import ScoreThresholds
-from vfr.detection.geometry import centre, side
+from vfr.detection.geometry import edge_distance, side
 from vfr.redaction.cuts import Cuts
 from vfr.redaction.linking import Track
 from vfr.redaction.regions import Doubt
@@ -56,6 +56,5 @@ def _is_explained(track: Track, end: int, cuts: Cuts) -> bool:
     """Whether an end of a track lies at a cut, at an end of the video, or at the edge of the picture."""
     frame, box = int(track.frames[end]), track.boxes[end].tolist()
     first, last = sorted((frame, frame + (_NEAR_A_CUT if end else -_NEAR_A_CUT)))
-    (x, y), (width, height) = centre(box), cuts.size(frame)
-    at_edge = min(x, y, width - x, height - y) < side(box) * 0.6
+    at_edge = edge_distance(box, *cuts.size(frame)) < side(box) * 0.6
     return at_edge or first < 0 or last >= len(cuts.times) or cuts.between(first, last, box)

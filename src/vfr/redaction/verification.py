@@ -58,11 +58,9 @@ class Verifier:
         return [self._verdict(frame, face, earlier, certain) for face in detections]
 
     def _verdict(self, frame: Frame, face: Detection, earlier: list[_Checked], certain: list[Box]) -> Verdict:
-        if is_accepted(self._detector, face) and (
-            self._embedder is None
-            or face.score >= _CERTAIN_SCORE
-            or any(is_one_face(face.box, box) for box in certain)
-        ):
+        is_known = any(is_one_face(face.box, box) for box in certain)
+        needs_no_check = self._embedder is None or face.score >= _CERTAIN_SCORE or is_known
+        if needs_no_check and is_accepted(self._detector, face):
             return Verdict.CERTAIN
         if self._embedder is None or face.score < _NEEDED[0][0]:
             return Verdict.UNCHECKED
@@ -70,7 +68,7 @@ class Verifier:
         if last and face.score < last.score + _BETTER:
             last.box = face.box
             return Verdict.UNCHECKED
-        if any(is_one_face(face.box, box) for box in certain):
+        if is_known:
             return Verdict.UNCHECKED
         exact = levelled(self._detector, frame, face.box, face.roll) or face
         _, clarity = self._embedder.rated(FaceCrop.at(frame, exact).aligned())

@@ -1,6 +1,5 @@
 """Following the faces that may stay visible, and deciding in which frames they do."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
@@ -165,10 +164,10 @@ class Visibility:
         return passed
 
 
-def _stretches(values: list[bool | None] | list[bool], value: bool | None) -> Iterator[tuple[int, int]]:
+def _stretches(values: list[bool | None] | list[bool], value: bool | None) -> list[tuple[int, int]]:
     """The places just before and after each run of this value that touches neither end of the list."""
     starts = [next(run) for _, run in groupby(range(len(values)), values.__getitem__)]
-    return iter([(first - 1, after) for first, after in pairwise(starts) if first and values[first] is value])
+    return [(first - 1, after) for first, after in pairwise(starts) if first and values[first] is value]
 
 
 def _row_at(box: Box, faces: list[Detection]) -> int | None:

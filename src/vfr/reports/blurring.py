@@ -15,7 +15,7 @@ from vfr.redaction import regions_file
 from vfr.redaction.hiding import Hider, check_style
 from vfr.redaction.regions import Redaction
 from vfr.reports.regions import check_fit, cleaned, has_regions, read_regions, write_regions
-from vfr.reports.repaint import Repainter, check_pair, check_source, meter
+from vfr.reports.repaint import check_pair, check_source, meter, repaint
 from vfr.types import Appearance
 
 _SEARCH_SHARE = 0.6  # of the reported progress goes to finding the faces, and the rest to writing
@@ -292,4 +292,4 @@ def hide_regions(
         hider = Hider(regions_file.checked(redaction.regions, redaction.size), style)
     except ValueError as error:
         raise UsageError(str(error)) from None
-    Repainter(source, target, start, end, threads, progress, overwrite).write(hider)
+    repaint(source, target, hider, start, end, threads, progress, overwrite)

@@ -13,7 +13,7 @@ from vfr.media.workers import Progress
 from vfr.reports.boxes import steady_box
 from vfr.reports.lettering import check_letters, fitted, load_font
 from vfr.reports.people import hue
-from vfr.reports.repaint import Repainter, check_pair
+from vfr.reports.repaint import check_pair, repaint
 from vfr.tracking.paths import OnScreen, is_hidden
 from vfr.types import Appearance
 
@@ -107,7 +107,7 @@ def annotate(
             top = min(max(round(box[3]), 0), height - rows)
             canvas.paste(label, (left, top, left + columns, top + rows))
 
-    Repainter(source, target, start, end, threads, progress, overwrite).write(paint)
+    repaint(source, target, paint, start, end, threads, progress, overwrite)
 
 
 def _label(appearance: Appearance) -> tuple[str, Colour]:

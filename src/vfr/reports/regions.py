@@ -8,13 +8,13 @@ from vfr.errors import UsageError
 from vfr.media.files import Source
 from vfr.media.fingerprint import fingerprint
 from vfr.media.reader import time_range
-from vfr.media.sources import open_source
+from vfr.media.sources import kind, open_source
 from vfr.output import check_target
 from vfr.redaction import regions_file
 from vfr.redaction.regions import Redaction as Redaction
 from vfr.redaction.regions import Region as Region
 from vfr.reports.targets import REGIONS, suffix_of, writing
-from vfr.store.rows import clean_name
+from vfr.store.rows import clean_names
 
 
 def write_regions(redaction: Redaction, target: Source, *, overwrite: bool = False) -> None:
@@ -90,7 +90,7 @@ def has_regions(path: Source) -> bool:
 
 def cleaned(names: str | Iterable[str]) -> tuple[str, ...]:
     """One name or many, as a gallery spells them."""
-    return tuple(sorted({clean_name(name) for name in ([names] if isinstance(names, str) else names)}))
+    return tuple(sorted(set(clean_names(names))))
 
 
 def check_fit(
@@ -109,8 +109,7 @@ def check_fit(
     if redaction.fingerprint != fingerprint(source):
         cause = f"were found in {redaction.source}, and {source} has other content"
         raise UsageError(f"{these} {cause}; {remedy}")
-    with open_source(source) as reader:
-        duration = inf if reader.duration is None else reader.duration
+    duration = _duration(source)
     first, last = time_range(start, end)
     if duration and (first < redaction.start or min(last, duration) > time_range(0, redaction.end)[1]):
         until = "its end" if redaction.end is None else f"{redaction.end:g} s"
@@ -123,6 +122,13 @@ def check_fit(
     names = cleaned(keep), cleaned(hide)
     if any(names) and names != (redaction.keep, redaction.hide):
         raise UsageError(f"{these} were made {purpose(redaction)}; name the same people, or {remedy}")
+
+
+def _duration(source: Source) -> float:
+    if kind(source) == "photo":
+        return 0  # Opening it would decode all of it.
+    with open_source(source) as reader:
+        return inf if reader.duration is None else reader.duration
 
 
 def purpose(redaction: Redaction) -> str:

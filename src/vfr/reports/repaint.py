@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import inf
 
 from PIL import Image
@@ -44,36 +43,33 @@ def meter(
         return lambda time: progress(video.name, video.share(time, start, end), 1)
 
 
-@dataclass(frozen=True)
-class Repainter:
-    """Writes one painted copy. Its fields are the arguments that `annotate` and `blur` have in common."""
+def repaint(
+    source: Source,
+    target: Source,
+    paint: Paint,
+    start: float | None,
+    end: float | None,
+    threads: int | None,
+    progress: Progress | None,
+    overwrite: bool,
+) -> None:
+    """Write one painted copy. The other arguments are those of `annotate` and `hide_regions`.
 
-    source: Source
-    target: Source
-    start: float | None
-    end: float | None
-    threads: int | None
-    progress: Progress | None
-    overwrite: bool
-
-    def write(self, paint: Paint) -> None:
-        """Write the copy.
-
-        Only pixels and sound are copied, since metadata can hold a place, a name or a thumbnail.
-        """
-        source, target, overwrite = self.source, self.target, self.overwrite
-        reached = meter(source, self.start, self.end, self.progress)
-        with single_threaded_libraries(), write_errors(target):
-            if kind(source) == "video":
-                span = {"start": self.start, "end": self.end}
-                threads = budget(self.threads)
-                rewrite(source, target, paint, threads=threads, progress=reached, overwrite=overwrite, **span)
-                return
-            paint(canvas := Canvas(read_photo(source), inf))
-            with writing(target, [source], overwrite=overwrite, private=is_private(source)) as temporary:
-                # Pillow takes a quality for a TIFF as a request for JPEG compression, and refuses it.
-                options = {"quality": 93} if temporary.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
-                try:
-                    Image.fromarray(canvas.layers[0].pixels).save(temporary, None, **options)
-                except ValueError as error:
-                    raise UsageError(f"{target}: this format cannot hold the photo ({error})") from None
+    Only pixels and sound are copied, since metadata can hold a place, a name or a thumbnail.
+    """
+    reached = meter(source, start, end, progress)
+    with single_threaded_libraries(), write_errors(target):
+        if kind(source) == "video":
+            span = {"start": start, "end": end}
+            rewrite(
+                source, target, paint, threads=budget(threads), progress=reached, overwrite=overwrite, **span
+            )
+            return
+        paint(canvas := Canvas(read_photo(source), inf))
+        with writing(target, [source], overwrite=overwrite, private=is_private(source)) as temporary:
+            # Pillow takes a quality for a TIFF as a request for JPEG compression, and refuses it.
+            options = {"quality": 93} if temporary.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
+            try:
+                Image.fromarray(canvas.layers[0].pixels).save(temporary, None, **options)
+            except ValueError as error:
+                raise UsageError(f"{target}: this format cannot hold the photo ({error})") from None

@@ -14,7 +14,16 @@ from vfr.errors import GalleryError, NotFoundError, UsageError
 from vfr.store import arrays, columns
 from vfr.store.arrays import Arrays
 from vfr.store.database import Database, Format
-from vfr.store.rows import blob, clean_name, matrix, qualities, read_spec, sample_of, set_setting, setting
+from vfr.store.rows import (
+    blob,
+    clean_names,
+    matrix,
+    qualities,
+    read_spec,
+    sample_of,
+    set_setting,
+    setting,
+)
 from vfr.types import Exemplar, FaceSample, ModelSpec, Person, StoredFaces
 
 # A released format is frozen to the letter: Database compares these statements with the file's.
@@ -110,7 +119,7 @@ class GalleryStore:
 
     def known(self, names: str | Iterable[str]) -> set[str]:
         """One name or several, as they are stored. Raises `NotFoundError` for one that nobody has."""
-        cleaned = [clean_name(name) for name in ([names] if isinstance(names, str) else names)]
+        cleaned = clean_names(names)
         with self.database.reading() as connection:
             for name in cleaned:
                 self._person(connection, name)

@@ -18,6 +18,11 @@ LONGEST_VECTOR = 65536  # numbers
 LONGEST_NAME = 1000  # characters
 
 
+def clean_names(names: str | Iterable[str]) -> list[str]:
+    """One name or several, each as `clean_name` gives it."""
+    return [clean_name(name) for name in ([names] if isinstance(names, str) else names)]
+
+
 def clean_name(name: str) -> str:
     """A name as it is stored: the same whether its accents were typed composed or not."""
     if not (isinstance(name, str) and name.strip() and len(name) <= LONGEST_NAME):

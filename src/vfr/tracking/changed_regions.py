@@ -8,7 +8,7 @@ import numpy as np
 from vfr.arrays import Pixels
 from vfr.detection.geometry import square
 from vfr.media.frame import Frame
-from vfr.tracking.patches import has_changed
+from vfr.tracking.patches import changed_cells
 from vfr.types import Box
 
 _CELL = 12  # pixels a side; each cell is compared by its mean grey
@@ -45,9 +45,7 @@ class ChangedRegions:
         if self._searched is None or self._searched.shape != now.shape:
             self._searched = now
             return None
-        changed = has_changed(
-            np.asarray(cv2.absdiff(now, self._searched)), np.maximum(now, self._searched), _CHANGED_SHADES
-        )
+        changed = changed_cells(now, self._searched, _CHANGED_SHADES)
         for box in vacated:
             changed[_cells(box)] = True
         for box in followed:

@@ -93,7 +93,12 @@ def is_cut(before: Frame, box: Box, after: Frame, then: Box) -> bool:
     return Surroundings(before, box).are_new(after, then)
 
 
-def has_changed(difference: Pixels, level: Pixels, shades: float = _CHANGED_SHADES) -> NDArray[np.bool_]:
+def changed_cells(a: Pixels, b: Pixels, shades: float = _CHANGED_SHADES) -> NDArray[np.bool_]:
+    """Which cells of two grey pictures differ by more than `shades`, or by less where both are dark."""
+    return _has_changed(np.asarray(cv2.absdiff(a, b)), np.maximum(a, b), shades)
+
+
+def _has_changed(difference: Pixels, level: Pixels, shades: float = _CHANGED_SHADES) -> NDArray[np.bool_]:
     """Which cells differ by more than `shades` between two pictures. `level` is the brighter of each pair."""
     return np.asarray(difference > _least_changes(shades).take(level))
 
@@ -123,7 +128,7 @@ def _new_cells(a: Pixels, b: Pixels) -> NDArray[np.bool_]:
         cv2.max(cv2.subtract(one, cv2.dilate(other, _AROUND)), cv2.subtract(cv2.erode(other, _AROUND), one))
         for one, other in ((a, b), (b, a))
     ]
-    return has_changed(_highest(*excess), _highest(a, b))
+    return _has_changed(_highest(*excess), _highest(a, b))
 
 
 def _highest(a: MatLike, b: MatLike) -> Pixels:

@@ -2,12 +2,11 @@
 
 from collections import deque
 
-import cv2
 import numpy as np
 
 from vfr.arrays import Pixels
 from vfr.media.frame import Frame
-from vfr.tracking.patches import has_changed
+from vfr.tracking.patches import changed_cells
 
 _THUMBNAIL = 16, 12  # width and height, in pixels
 _LEAST_SHARE = 0.3  # of the thumbnail's pixels, that must change
@@ -29,10 +28,7 @@ class SceneChangeDetector:
         before, self._thumbnail = self._thumbnail, frame.grey(None, _THUMBNAIL)
         if before is None:
             return False
-        changed = has_changed(
-            np.asarray(cv2.absdiff(before, self._thumbnail)), np.maximum(before, self._thumbnail)
-        )
-        share = np.count_nonzero(changed) / before.size
+        share = np.count_nonzero(changed_cells(before, self._thumbnail)) / before.size
         usual = max(self._recent, default=0)
         self._recent.append(share)
         return bool(share > max(_LEAST_SHARE, 0.1 + 1.5 * usual))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import dist, inf
 from typing import NamedTuple
 
-from vfr.detection.geometry import centre, same_face, side
+from vfr.detection.geometry import centre, edge_distance, same_face, side
 from vfr.media.frame import Frame
 from vfr.tracking import patches
 from vfr.tracking.follower import Follower, Step
@@ -101,8 +101,7 @@ class Track:
     def expired(self, time: float, *, may_be_absent: bool) -> bool:
         """Whether its face has been lost too long to resume. After a cut, that is a short while."""
         frame, face = self.latest
-        (x, y), half = centre(face.box), side(face.box) / 2
-        has_left = min(x, y, frame.width - x, frame.height - y) < half
+        has_left = edge_distance(face.box, frame.width, frame.height) < side(face.box) / 2
         longest = _LONGEST_ABSENCE if may_be_absent and not has_left else LONGEST_GAP
         return time > min(self.end + longest, self.cut_at + SHORTEST_SHOT)
 
