@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import vfr
+from support.browser import browser, complaints, page  # noqa: F401
 from support.portraits import COLLINS, HOPPER, scene, write_clip, write_people
 from vfr.detection.alignment import FaceCrop
 from vfr.types import FaceSample

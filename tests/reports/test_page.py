@@ -4,52 +4,11 @@ import shutil
 import stat
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import vfr
+from support.browser import texts, wait_for
 from support.portraits import HOPPER, scene, write_photo
 from vfr.reports import write_report
-
-# Neither a page nor the browser's own services can reach any host.
-OFFLINE = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """For this module only: until Playwright stops, its event loop runs, which would upset Dask and fork."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("needs Chromium (apt-get install chromium)")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=OFFLINE) as chromium,
-    ):
-        yield chromium
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_page(viewport={"width": 1400, "height": 900}) as tab:
-        tab.set_default_timeout(60_000)
-        yield tab
-
-
-@pytest.fixture
-def complaints(page):
-    """Collects uncaught exceptions and console messages, which include what the security policy refused."""
-    found = []
-    page.on("pageerror", lambda error: found.append(error.message))
-    page.on("console", lambda message: found.append(message.text))
-    return found
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-def wait_for(page, expression):
-    """The expression's first true value. It is passed as a function, since the page's policy forbids eval."""
-    return page.wait_for_function(f"() => {expression}").json_value()
 
 
 def played_from(page):

@@ -1,10 +1,9 @@
-"use strict";
-// Names and paths reach the page only as text nodes. Long lists are drawn a part at a time.
+// The report. It follows shared.js in one module. Long lists are drawn a part at a time.
 const byId = (id) => document.getElementById(id);
 const { sources, people, pictures, exemplars } = JSON.parse(byId("data").textContent);
 const [video, photo, notice] = ["video", "photo", "notice"].map(byId);
 const SECTIONS = { named: "Named", group: "Unknown groups", unknown: "Unknown", unclear: "Too unclear to judge" };
-const WIDTH = 1000, MOST_SEAMS = 60;
+const MOST_SEAMS = 60;
 let playing = null;
 
 for (const person of people) {
@@ -27,31 +26,10 @@ for (const source of sources) {
 const place = (source, time) => (source.offset + time - source.first) / total * WIDTH;
 const span = ({ source, start, end }) => [place(source, start), place(source, source.photo ? extent(source) : end)];
 
-const counted = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
-const fileName = (source) => source.name.split(/[\\/]/).pop() || source.name;
+const fileName = (source) => baseName(source.name);
 const when = ({ source, start, end, still }) => (
   source.photo ? "photo" : `${still ? "a still picture, " : ""}${clock(start)} to ${clock(end)}`);
 
-function clock(seconds) {
-  const whole = Math.floor(seconds), two = (number) => String(Math.floor(number)).padStart(2, "0");
-  const minutes = whole < 3600 ? Math.floor(whole / 60) : `${Math.floor(whole / 3600)}:${two(whole / 60 % 60)}`;
-  return `${minutes}:${two(whole % 60)}`;
-}
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
-function shape(tag, attributes) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return node;
-}
-
-const text = (content) => element("bdi", {}, content);
-const line = (...children) => element("p", { className: "faint" }, ...children);
 const image = (picture) => picture != null && element("img", { src: `data:image/jpeg;base64,${pictures[picture]}`, alt: "" });
 const figure = (picture, caption) => picture != null && element("figure", {}, image(picture), caption && element("figcaption", {}, caption));
 
@@ -74,23 +52,11 @@ function paged(parent, items, draw, first, step) {
 }
 
 function timeline(person) {
-  const svg = shape("svg", { class: "timeline", viewBox: `0 0 ${WIDTH} 1`, preserveAspectRatio: "none", "aria-hidden": true });
-  const spans = person.appearances.map(span);
-  const seams = sources.length > MOST_SEAMS ? [] : sources.slice(1).map((source) => `M${place(source, source.first)} 0v1`);
-  svg.append(
-    shape("path", { class: "spans", d: spans.map(([from, to]) => `M${from} 0H${to}v1H${from}z`).join("") }),
-    shape("path", { class: "seams", d: seams.join("") }),
-    shape("path", { class: "playhead" }));
-  svg.onclick = (event) => {
-    const bounds = svg.getBoundingClientRect(), x = (event.clientX - bounds.left) / bounds.width * WIDTH;
-    const distances = spans.map(([from, to]) => Math.max(from - x, x - to));
-    const nearest = distances.reduce((best, distance, at) => distance < distances[best] ? at : best, 0);
-    const one = person.appearances[nearest], into = (x - spans[nearest][0]) / WIDTH * total;
-    // A bar too thin to aim within is played from its start.
-    const aimed = distances[nearest] < 0 && spans[nearest][1] - spans[nearest][0] > WIDTH / 50;
-    play(person, one, one.start + (aimed ? into : 0));
-  };
-  return svg;
+  const seams = sources.length > MOST_SEAMS ? [] : sources.slice(1).map((source) => place(source, source.first));
+  return timelineBar(person.appearances.map(span), seams, (at, into) => {
+    const one = person.appearances[at];
+    play(person, one, one.start + into * total);
+  });
 }
 
 function axis() {
@@ -110,7 +76,7 @@ function row(person) {
   const { appearances, seconds, best: [picture, exemplar] } = person;
   const files = new Set(appearances.map((one) => one.source)).size;
   const facts = [
-    seconds > 0 && `${seconds < 60 ? `${seconds.toFixed(1)} s` : clock(seconds)} on screen`,
+    seconds > 0 && onScreen(seconds),
     counted(appearances.length, "appearance"),
     sources.length > 1 && counted(files, "source"),
     person.like && "not named, but grouped with ",
@@ -121,7 +87,7 @@ function row(person) {
     timeline(person), axis(),
     paged(element("div", { className: "faces" }), appearances, (one) => face(person, one), 7, 100));
   const article = element("article", {}, figure(picture), about, exemplarFigure(exemplar));
-  if (person.hue != null) article.style.setProperty("--colour", `hsl(${person.hue} 65% 50%)`);
+  if (person.hue != null) article.style.setProperty("--colour", colour(person.hue));
   return article;
 }
 
@@ -137,7 +103,7 @@ function play(person, one, time) {
   one.button?.setAttribute("aria-current", true);
   const about = element("div", {},
     element("h3", {}, text(person.title)), line(text(source.name)),
-    line(when(one), person.kind === "named" && ` · ${one.chance} strangers would match as well`));
+    line(when(one), person.kind === "named" && (one.chance ? ` · ${one.chance} strangers would match as well` : " · named in a review")));
   byId("chosen").replaceChildren(...[about, figure(one.picture, "seen"), exemplarFigure(one.exemplar)].filter(Boolean));
   if (!source.link) return display(notice, "This came from a camera or a URL, which the page does not open.");
   if (source.photo) {
@@ -177,8 +143,7 @@ video.onerror = () => failed(video);
 photo.onerror = () => failed(photo);
 video.ontimeupdate = () => {
   const within = video.currentTime >= playing.first && video.currentTime <= playing.last;
-  const mark = within ? `M${place(playing, video.currentTime)} 0v1` : "";
-  for (const head of document.querySelectorAll(".playhead")) head.setAttribute("d", mark);
+  movePlayheads(within ? place(playing, video.currentTime) : null);
 };
 byId("filter").oninput = draw;
 

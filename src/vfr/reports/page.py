@@ -185,7 +185,8 @@ def _source(source: str, folder: Path) -> dict[str, Any]:
 def _page(data: dict[str, Any]) -> str:
     """The HTML, with its style, script and data inline. Its security policy lists the first two's hashes."""
     frame, style, script = (
-        files("vfr.reports").joinpath(f"page.{part}").read_text("utf-8") for part in ("html", "css", "js")
+        "".join(files("vfr.reports").joinpath(name).read_text("utf-8") for name in names)
+        for names in (["page.html"], ["shared.css", "page.css"], ["shared.js", "page.js"])
     )
     style_hash, script_hash = (
         base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (style, script)
