@@ -35,13 +35,22 @@ class PictureEncoder:
     A frame that is stored so already is painted as it is. Any other is converted through RGB.
     """
 
-    def __init__(self, output: OutputContainer, codec: str, first: Frame, rate: float, threads: int) -> None:
+    def __init__(
+        self,
+        output: OutputContainer,
+        codec: str,
+        first: Frame,
+        rate: float,
+        threads: int,
+        side: int | None = None,
+    ) -> None:
         exact = Fraction(rate).limit_denominator(1001)
         stream = output.add_stream(codec, exact, _OPTIONS[codec], time_base=Fraction(1, _TICKS))
         assert isinstance(stream, av.VideoStream)
         self._stream, context = stream, stream.codec_context
+        width, height = first.size_within(side) if side else (first.width, first.height)
         # Chroma at half resolution needs even sizes.
-        self._size = first.width + first.width % 2, first.height + first.height % 2
+        self._size = width + width % 2, height + height % 2
         self._tags = self._tags_of(first) or _BT709
         context.width, context.height = self._size
         context.colorspace, context.color_primaries, context.color_trc = self._tags
@@ -50,7 +59,7 @@ class PictureEncoder:
         self._durations: dict[int, int] = {}
 
     def encode(
-        self, frame: Frame, until: float, paint: Paint, origin: float
+        self, frame: Frame, until: float, paint: Paint | None, origin: float
     ) -> "list[av.Packet[av.VideoStream]]":
         """The packets that are ready once this frame is painted. `origin` becomes time zero."""
         picture = (self._copied if self._tags_of(frame) == self._tags else self._converted)(
@@ -86,7 +95,7 @@ class PictureEncoder:
             return None
         return stored.colorspace, stored.color_primaries, stored.color_trc
 
-    def _copied(self, frame: Frame, until: float, paint: Paint) -> av.VideoFrame:
+    def _copied(self, frame: Frame, until: float, paint: Paint | None) -> av.VideoFrame:
         # A new picture has none of the side data, such as captions, and the decoder may still need the old.
         assert isinstance(frame, DecodedFrame)
         picture, to_rgb = av.VideoFrame(*self._size, "yuv420p"), planes_in(frame.stored).colour.to_rgb
@@ -97,13 +106,18 @@ class PictureEncoder:
                 pixels[:] = plane
             else:  # Its pixels are not square.
                 pixels[:] = cv2.resize(plane, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        paint(Canvas(frame, until, layers))
+        if paint:
+            paint(Canvas(frame, until, layers))
         return picture
 
-    def _converted(self, frame: Frame, until: float, paint: Paint) -> av.VideoFrame:
-        paint(canvas := Canvas(frame, until))
+    def _converted(self, frame: Frame, until: float, paint: Paint | None) -> av.VideoFrame:
+        if paint:
+            paint(canvas := Canvas(frame, until))
+            pixels = canvas.layers[0].pixels
+        else:
+            pixels = frame.rgb(None, frame.size_within(max(self._size)))
         return self._converter.reformat(
-            av.VideoFrame.from_numpy_buffer(_fitted(canvas.layers[0].pixels, *self._size), "rgb24"),
+            av.VideoFrame.from_numpy_buffer(_fitted(pixels, *self._size), "rgb24"),
             format="yuv420p",
             dst_colorspace=_USUAL_MATRICES[self._tags[0]],
             dst_color_range=_LIMITED_RANGE,

@@ -80,6 +80,11 @@ class Frame:
             pixels = np.array(pixels)
         return cls(planes_of(to_bytes(pixels[..., :3])), width, height, time)
 
+    def size_within(self, side: int) -> tuple[int, int]:
+        """Its width and height, scaled down if either is over `side`."""
+        scale = min(side / max(self.width, self.height), 1)
+        return max(round(self.width * scale), 1), max(round(self.height * scale), 1)
+
     def grey(self, region: Region | None, size: tuple[int, int]) -> Pixels:
         """Like `rgb`, but luma only, shaped (height, width)."""
         return self._sample(region, size, grey=True)

@@ -39,18 +39,21 @@ VIDEOS = tuple(_FORMATS)
 def rewrite(
     source: Source,
     target: Source,
-    paint: Paint,
+    paint: Paint | None,
     *,
     threads: int = 1,
     progress: Callable[[float], object] | None = None,
     start: float | None = None,
     end: float | None = None,
+    stream: int = 1,
+    side: int | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write `source`, or its part from `start` to `end`, to `target` with the same sound and timing.
 
     `paint(canvas)` changes each upright frame in place, and `progress(time)` follows it. Times are the
-    source's. On any failure, a damaged source included, `target` is left as it was.
+    source's. On any failure, a damaged source included, `target` is left as it was. A copy that
+    is not painted may be scaled down, so that neither its width nor its height is over `side`.
     """
     if kind(source) != "video":
         raise UsageError(f"{shown(source)}: only a video file can be written again, not a photo or a stream")
@@ -60,11 +63,11 @@ def rewrite(
     muxer, picture_codec, sound = _FORMATS[suffix]
     try:
         with (
-            open_source(source, threads=threads, start=start, end=end) as video,
+            open_source(source, threads=threads, start=start, end=end, stream=stream) as video,
             replacing(target, [source], overwrite=overwrite, private=is_private(source)) as temporary,
             av.open(f"file:{temporary}", "w", format=muxer) as output,
         ):
-            pictures = _pictures(video, output, picture_codec, threads, paint, progress, start or 0.0)
+            pictures = _pictures(video, output, picture_codec, threads, paint, progress, start or 0.0, side)
             with (
                 nullcontext(())
                 if isinstance(video, Animation)
@@ -85,16 +88,17 @@ def _pictures(
     output: OutputContainer,
     codec: str,
     threads: int,
-    paint: Paint,
+    paint: Paint | None,
     progress: Callable[[float], object] | None,
     start: float,
+    side: int | None,
 ) -> Packets:
     """Add a picture stream to `output` at once, and return a lazy iterator of its encoded packets."""
     frames = video.frames()
     first = next(frames, None)
     if first is None:
         raise UsageError(f"{video.name}: no frames from {start:g} s on")
-    encoder = PictureEncoder(output, codec, first, video.frame_rate, threads)
+    encoder = PictureEncoder(output, codec, first, video.frame_rate, threads, side)
 
     def packets(frame: Frame | None) -> Packets:
         while frame is not None:

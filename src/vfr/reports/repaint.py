@@ -60,9 +60,15 @@ def repaint(
     reached = meter(source, start, end, progress)
     with single_threaded_libraries(), write_errors(target):
         if kind(source) == "video":
-            span = {"start": start, "end": end}
             rewrite(
-                source, target, paint, threads=budget(threads), progress=reached, overwrite=overwrite, **span
+                source,
+                target,
+                paint,
+                threads=budget(threads),
+                progress=reached,
+                start=start,
+                end=end,
+                overwrite=overwrite,
             )
             return
         paint(canvas := Canvas(read_photo(source), inf))
