@@ -136,10 +136,15 @@ def ten_times(path):
                         output.mux(packet)
 
 
+@functools.cache
+def mean_face():
+    return choose_models().calibration.axes[0]
+
+
 def strangers(count, seed=0):
     """Synthetic embeddings, about as alike as real strangers' are."""
     noise = unit(np.random.default_rng(seed).standard_normal((count, 128), np.float32))
-    return unit(noise + 0.3 * choose_models().calibration.axes[0])
+    return unit(noise + 0.3 * mean_face())
 
 
 @made("100000.vfr")
@@ -167,7 +172,7 @@ def archive(path):
     (FOLDER / "archive").mkdir(exist_ok=True)
     for hour in range(1000):
         video = FOLDER / "archive" / f"{hour}.mp4"
-        video.write_bytes(b"a stand-in, since the index holds this video")
+        video.write_bytes(b"a stand-in, since the index holds video %d" % hour)
         vectors = strangers(300, hour)
         if hour % 20 == 0:
             vectors[::100] = unit(vectors[::100] + sample.vector)
@@ -178,8 +183,52 @@ def archive(path):
             for row, vector in enumerate(vectors)
         ]
         store.put(
-            Key.of(str(video), None, None),
+            Key.of(*store.catalogue.locate([str(video)]), None, None),
             tracklets,
             models.pooler.uncentred([tracklet.samples for tracklet in tracklets]),
-            False,
+            boxes=False,
         )
+
+
+def add_videos(store, folder, numbers):
+    """Index stand-ins for videos of 100 appearances each, with three samples, a picture and a path.
+
+    Seven in ten show one of 300 regulars, the first of them 11,000 times in 1,000 videos. The others are
+    strangers who appear in one video only. One in five is on screen together with the one before it.
+    """
+    models, known = choose_models(), vfr.Gallery(gallery())
+    pictures = [known.exemplars(name)[0].sample for name in known]
+    regulars, shares = strangers(300, 10**6), 1 / np.arange(1, 301)
+    store.claim(models.spec)
+    folder.mkdir(exist_ok=True)
+    for number in numbers:
+        rng, tracklets = np.random.default_rng(number), []
+        people = np.vstack([regulars, strangers(12, 2 * 10**6 + number)])
+        odds = np.append(0.7 * shares / shares.sum(), [0.3 / 12] * 12)
+        for row, who in enumerate(rng.choice(len(people), 100, p=odds)):
+            beside = row % 5 == 4
+            start, left, quality = 6.0 * (row - beside), 100 + 500 * beside, rng.uniform(0.15, 1)
+            face, picture = (
+                people[who] + strangers(1, rng)[0] * rng.uniform(0.6, 1.4),
+                pictures[who % len(pictures)],
+            )
+            samples = [
+                FaceSample(
+                    start + at, quality - at / 100, unit(face + 0.4 * noise), picture.jpeg, picture.landmarks
+                )
+                for at, noise in enumerate(strangers(3, rng))
+            ]
+            boxes = [(start + step / 12, (left + step, 200, left + step + 120, 350)) for step in range(60)]
+            tracklets.append(Tracklet(row + 1, start, start + 5, samples, boxes))
+        # Bytes after an MP4's end leave it playable, and make it another file.
+        video = folder / f"{number}.mp4"
+        video.write_bytes((INTERVIEWS.read_bytes() if number == 0 else b"") + b"stand-in %d" % number)
+        templates = models.pooler.uncentred([tracklet.samples for tracklet in tracklets])
+        store.put(Key.of(*store.catalogue.locate([str(video)]), None, None), tracklets, templates, boxes=True)
+
+
+@made("review.index")
+def review_index(path):
+    """100,000 appearances, grouped."""
+    add_videos(IndexStore(path), FOLDER / "review", range(1000))
+    vfr.Archive(vfr.Gallery(), path).status()

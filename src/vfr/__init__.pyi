@@ -1,3 +1,9 @@
+from .archive.archive import Archive as Archive
+from .archive.index import Index as Index
+from .archive.records import ArchiveStatus as ArchiveStatus
+from .archive.records import Entry as Entry
+from .archive.records import GroupSummary as GroupSummary
+from .archive.records import IndexedFile as IndexedFile
 from .errors import EnrolmentError as EnrolmentError
 from .errors import GalleryError as GalleryError
 from .errors import MediaError as MediaError

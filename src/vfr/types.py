@@ -237,6 +237,8 @@ class Appearance:
     still : bool
         Whether the face is a picture within a video, such as a poster or an inset photo, and no moving
         person. Reports leave it out of screen time.
+    by_user : bool
+        Whether a user gave it its name, in a review, and not the model. Its `confidence` is then 1.
 
     Examples
     --------
@@ -260,6 +262,7 @@ class Appearance:
     spec: ModelSpec | None = field(default=None, repr=False, compare=False)
     stream: int = 1
     still: bool = False
+    by_user: bool = False
 
     @property
     def thumbnail(self) -> bytes:
@@ -288,6 +291,8 @@ class Appearance:
             fields["stream"] = self.stream
         if self.still:
             fields["still"] = True
+        if self.by_user:
+            fields["by_user"] = True
         if self.group is not None:
             fields["group"] = self.group
         if self.boxes:

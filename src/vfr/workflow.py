@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import vfr
 from vfr import reports
-from vfr.errors import MediaError, VfrError
+from vfr.errors import MediaError, UsageError, VfrError
 from vfr.gallery.gallery import Gallery, cache_of, open_gallery
 from vfr.media.files import Source
 from vfr.media.folders import expand
@@ -18,6 +18,7 @@ from vfr.media.sources import is_live, open_source
 from vfr.redaction.regions import Doubt
 from vfr.reports import terminal
 from vfr.reports.outputs import Outputs
+from vfr.store.index import IndexStore
 from vfr.types import Appearance, Event
 
 
@@ -77,8 +78,10 @@ def run_search(
 
     `gallery` is a file or a folder of people. `face`, in its place, is a photo or video of the one person to
     find. With `grouped` the search is `cluster`, and else `identify`; `settings` go to that function.
+    Without sources, all that is in the `index` is searched.
     """
-    files = expand(sources)
+    sources = list(sources)
+    files = expand(sources) if sources else _indexed(settings.get("index"))
     span: dict[str, Any] = {key: settings.get(key) for key in ("start", "end", "threads")}
     outputs.check(files, [gallery, face], settings.get("index"))
     # What would stop the blurring should do so now, and not after the search.
@@ -110,7 +113,7 @@ def run_search(
         if live:
             results = _live_results(people, files, only, observer, settings)
         else:
-            results = _results(people, files, only, outputs, grouped, settings)
+            results = _results(people, files if sources else None, only, outputs, grouped, settings)
         for result in results:
             one = result.appearance if isinstance(result, Event) else result
             # Groups and boxes that only a report or video needed are no part of the results.
@@ -148,6 +151,15 @@ def run_rendering(sources: Iterable[Source], outputs: Outputs, observer: Observe
     _blur(files[0], outputs, observer, [], **span)
 
 
+def _indexed(index: Source | None) -> list[str]:
+    if index is None:
+        raise UsageError("give a source to search, or an index to search all of")
+    store = IndexStore(index)
+    if not (files := list(dict.fromkeys(copies[0].name for copies, _ in store.everything()))):
+        raise store.database.error("holds no file yet; give a source to scan")
+    return files
+
+
 def _blur(
     source: str, outputs: Outputs, observer: Observer, found: list[Appearance], **settings: Any
 ) -> None:
@@ -183,13 +195,13 @@ def _blur(
 
 def _results(
     people: Gallery,
-    files: list[str],
+    files: list[str] | None,
     only: Sequence[str],
     outputs: Outputs,
     grouped: bool,
     settings: dict[str, Any],
 ) -> Iterable[Appearance]:
-    checkpoint = outputs.checkpoint(files)
+    checkpoint = outputs.checkpoint(files or [])
     # A report has a row for each unknown person, so it needs the groups too.
     if grouped or (outputs.report and not only):
         found = vfr.cluster(files, people, checkpoint=checkpoint, **settings)

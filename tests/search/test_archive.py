@@ -1,6 +1,8 @@
 """Scan once, group, name, and search again."""
 
 import os
+import shutil
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 import vfr
 from support.portraits import COLLINS, HOPPER, backdrop, scene, write_clip, write_photo
-from support.processes import command, objects
+from support.processes import command, objects, refusal
 
 
 @pytest.fixture
@@ -21,25 +23,95 @@ def footage(networks, tmp_path):
     return folder
 
 
-def spoil(folder):
-    """Make the videos unreadable without changing their size or their date."""
-    for path in folder.iterdir():
-        status = path.stat()
-        path.write_bytes(bytes(status.st_size))
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+def decoded(search, *arguments, **settings):
+    """A search's results, and the names of the videos that it read."""
+    read = set()
+
+    def progress(source, share, _):
+        read.update([os.path.basename(source)] * (share < 1))  # noqa: PTH119
+
+    return list(search(*arguments, progress=progress, **settings)), sorted(read)
 
 
 def test_an_indexed_video_is_not_read_again(both, footage, tmp_path):
     index = tmp_path / "index"
-    first = list(vfr.identify(both, footage, index=index))
+    first, read = decoded(vfr.identify, both, footage, index=index)
     assert sorted(one.name for one in first) == [COLLINS, COLLINS, HOPPER, HOPPER]
-    spoil(footage)
-    again = list(vfr.identify(both, footage, index=index))
-    assert again == first
+    assert read == ["a.mp4", "b.mp4", "c.mp4"]
+    again, read = decoded(vfr.identify, both, footage, index=index)
+    assert (again, read) == (first, [])
     assert [one.thumbnail for one in again] == [one.thumbnail for one in first]
     assert list(vfr.identify(both, footage, index=index, only=COLLINS)) == [
         o for o in first if o.name == COLLINS
     ]
+    with_boxes, read = decoded(vfr.identify, both, footage, index=index, boxes=True)
+    assert all(one.boxes for one in with_boxes) and not read
+
+
+def test_moved_renamed_copied_and_touched_files_are_not_read_again(both, footage, tmp_path):
+    index = tmp_path / "index"
+    first = vfr.cluster(footage, both, index=index)
+    moved = footage.rename(tmp_path / "moved")
+    # The two trade their names.
+    for old, new in ("at", "ba", "tb"):
+        (moved / f"{old}.mp4").rename(moved / f"{new}.mp4")
+    shutil.copy(moved / "a.mp4", moved / "d.mp4")
+    os.utime(moved / "c.mp4", (0, 0))
+    again, read = decoded(vfr.cluster, moved, both, index=index)
+    assert not read
+
+    def of(found, name):
+        return [replace(one, source="") for one in found if one.source.endswith(name)]
+
+    assert [of(again, f"{name}.mp4") for name in "abd"] == [of(first, f"{name}.mp4") for name in "bab"]
+
+
+def test_of_two_new_copies_one_is_read(both, footage, tmp_path):
+    shutil.copy(footage / "a.mp4", footage / "d.mp4")
+    found, read = decoded(vfr.cluster, footage, both, index=tmp_path / "index")
+    assert read == ["a.mp4", "b.mp4", "c.mp4"]
+    assert [(one.name, one.group) for one in found[-2:]] == [(one.name, one.group) for one in found[:2]]
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_file_of_the_same_size_and_date_is_not_mistaken(both, tmp_path, in_place):
+    photo, other = (
+        write_photo(tmp_path / f"{who}.bmp", scene((who, 160, 120, 100), size=(320, 240)))
+        for who in (HOPPER, COLLINS)
+    )
+    status = photo.stat()
+    assert status.st_size == other.stat().st_size
+    assert [one.name for one in vfr.identify(both, photo, index=tmp_path / "index")] == [HOPPER]
+    photo.write_bytes(other.read_bytes()) if in_place else other.replace(photo)
+    os.utime(photo, ns=(status.st_atime_ns, status.st_mtime_ns))
+    for source in (photo, None):
+        assert [one.name for one in vfr.identify(both, source, index=tmp_path / "index")] == [COLLINS]
+
+
+def test_without_a_source_all_of_an_index_is_searched_while_its_disk_is_away(people, footage, tmp_path):
+    lines = ("identify", people), ("find", people / HOPPER / "1.jpg"), ("cluster",)
+    before = [objects(command(*line, footage, "--index", tmp_path / "index", "--json")) for line in lines]
+    assert list(map(len, before)) == [4, 2, 4]
+    # A part of a video that is there whole adds nothing.
+    vfr.cluster(footage / "a.mp4", end=1, index=tmp_path / "index")
+    footage.rename(tmp_path / "away")
+    assert [objects(command(*line, "--index", tmp_path / "index", "--json")) for line in lines] == before
+    command("identify", people, "--index", "index", "-o", "a.csv", "--report", "a.html", cwd=tmp_path)
+    assert len((tmp_path / "a.csv").read_text().splitlines()) == 5
+
+
+def test_a_search_of_nothing_is_refused(both, people, footage, tmp_path):
+    assert "give --index" in command("identify", people).stderr
+    assert "no such index" in refusal(command("cluster", "--index", tmp_path / "index"))
+    with pytest.raises(vfr.GalleryError, match="no such index"):
+        vfr.identify(both, index=tmp_path / "index")
+    assert not (tmp_path / "index").exists()
+    with pytest.raises(vfr.UsageError, match="give a source"):
+        vfr.cluster()
+    vfr.cluster(footage, index=tmp_path / "index")
+    with pytest.raises(vfr.UsageError, match="needs a source"):
+        vfr.identify(both, index=tmp_path / "index", start=1)
+    assert not list(vfr.identify(both, [], index=tmp_path / "index"))
 
 
 def test_a_changed_video_is_read_again(both, footage, tmp_path):
@@ -65,11 +137,11 @@ def test_groups_can_be_named_without_the_videos(footage, tmp_path):
         (2, 0, 1),
         (2, pytest.approx(1.5, abs=0.1), 2),
     ]
-    spoil(footage)
+    shutil.rmtree(footage)
     gallery = vfr.Gallery(tmp_path / "g.vfr")
     assert len(gallery.enroll_group("a", index, 2).added) == 2
     assert not gallery.enroll_group("a", index, 2).added
-    assert {(one.group, one.name) for one in vfr.cluster(footage, gallery, index=index)} == {
+    assert {(one.group, one.name) for one in vfr.cluster(None, gallery, index=index)} == {
         (1, None),
         (2, "a"),
     }
@@ -100,10 +172,8 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(both, footage, tmp_path)
     while next(run).source.endswith("a.mp4"):
         pass
     run.close()
-    status = (footage / "c.mp4").stat(), (footage / "c.mp4").read_bytes()
-    spoil(footage)
-    (footage / "c.mp4").write_bytes(status[1])
-    assert list(vfr.identify(both, footage, checkpoint=checkpoint)) == whole
+    resumed, read = decoded(vfr.identify, both, footage, checkpoint=checkpoint)
+    assert (resumed, read) == (whole, ["c.mp4"])
     assert not checkpoint.exists()
 
 
@@ -119,17 +189,14 @@ def test_another_runs_checkpoint_is_not_used(both, people, footage, tmp_path, ca
     earlier = vfr.Gallery(method="exemplar" if change == "method" else "neural")
     earlier.enroll_people({HOPPER: people / HOPPER} if change == "gallery" else people)
     interrupt(earlier, footage, tmp_path / "checkpoint", false_name_rate=0.2 if change == "rate" else 0.01)
-    spoil(footage)
-    errors = []
-    assert not list(vfr.identify(both, footage, checkpoint=tmp_path / "checkpoint", on_error=errors.append))
-    assert len(errors) == 3
+    assert len(decoded(vfr.identify, both, footage, checkpoint=tmp_path / "checkpoint")[1]) == 3
     assert "starting afresh" in caplog.text
 
 
 def test_a_folder_of_people_resumes_its_own_checkpoint(people, footage, tmp_path):
     interrupt(people, footage, tmp_path / "checkpoint")
-    spoil(footage)
-    assert list(vfr.identify(people, footage / "a.mp4", checkpoint=tmp_path / "checkpoint"))
+    found, read = decoded(vfr.identify, people, footage / "a.mp4", checkpoint=tmp_path / "checkpoint")
+    assert found and not read
 
 
 def test_an_index_is_not_taken_for_a_checkpoint(both, footage, tmp_path):
@@ -163,11 +230,11 @@ def test_a_number_stays_with_its_person(both, people, footage, tmp_path):
     check(vfr.cluster([footage, more], both, index=index))
     command("identify", people, more, "--index", index, "--report", tmp_path / "a.html")
     check()
-    # Asking for boxes reads each video again, and so does a new date.
     list(vfr.identify(both, [footage, more], index=index, boxes=True))
     check()
+    # A changed file is read again.
     for path in (*footage.iterdir(), more):
-        os.utime(path, (0, 0))
+        path.write_bytes(path.read_bytes() + bytes(8))
     check(vfr.cluster([more, footage], both, index=index))
 
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -12,7 +11,6 @@ import pytest
 
 import vfr
 from support.galleries import names, snapshot, sql, write_gallery
-from support.portraits import COLLINS, HOPPER, write_people
 from support.processes import command, refusal
 from vfr.store.gallery import EnrolledSource, GalleryStore
 from vfr.types import FaceSample, ModelSpec
@@ -70,7 +68,7 @@ def disguised_index(path):
 
 
 SPOILT = {
-    "newer": (lambda path: sql(path, "PRAGMA user_version = 2"), r"newer vfr \(format 2.*upgrade"),
+    "newer": (lambda path: sql(path, "PRAGMA user_version = 3"), r"newer vfr \(format 3.*upgrade"),
     "text": (lambda path: path.write_text("name,photo\n" * 99), "not a vfr gallery"),
     "one byte": (lambda path: path.write_text("\n"), "not a vfr gallery"),
     "another database": (another_database, "not a vfr gallery"),
@@ -206,19 +204,3 @@ def test_a_path_is_no_uri(faces, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     assert list(vfr.Gallery(write_gallery(name, faces))) == ["a", "b"]
     assert set(opened) == set(tmp_path.iterdir()) == {tmp_path / name}
-
-
-def test_an_index_of_format_1_is_read_unchanged_and_upgraded_when_written(networks, tmp_path):
-    index, photos = tmp_path / "index", write_people(tmp_path / "people")
-    first = vfr.cluster(photos / HOPPER, index=index)
-    # Format 2 only added this table.
-    with closing(sqlite3.connect(index)) as connection:
-        connection.executescript("DROP TABLE stills; PRAGMA user_version = 1")
-    content = index.read_bytes()
-    assert vfr.cluster(photos / HOPPER, index=index) == first
-    assert index.read_bytes() == content
-
-    assert [one.group for one in vfr.cluster([photos / HOPPER, photos / COLLINS], index=index)] == [1, 2]
-    with closing(sqlite3.connect(index)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
-    assert vfr.cluster(photos / HOPPER, index=index) == first

@@ -109,12 +109,12 @@ def gallery_uses(path, faces, _):
         with vfr.Gallery(path) as gallery:
             action(gallery)
 
-    def browse(gallery):
+    def search(gallery):
         found = list(vfr.identify(gallery, faces / "a" / "0.jpg"))
         return shown(found), [gallery.matched_exemplar(one) for one in found]
 
     return [
-        lambda: browse(vfr.Gallery(path)),
+        lambda: search(vfr.Gallery(path)),
         lambda: change(lambda gallery: [gallery.exemplars(name) for name in gallery]),
     ], [
         lambda: change(lambda gallery: gallery.enroll("a", faces / "b" / "0.jpg")),
@@ -125,6 +125,11 @@ def gallery_uses(path, faces, _):
     ]
 
 
+def browse(archive):
+    archive.people(), archive.groups(), archive.likely_merges(), archive.entries(archive.search())
+    return shown(archive.appearances(archive.search(), boxes=True))
+
+
 def index_uses(path, faces, gallery):
     return [
         lambda: shown(vfr.identify(gallery, faces, index=path, boxes=True)),
@@ -132,6 +137,11 @@ def index_uses(path, faces, gallery):
     ], [
         lambda: vfr.Gallery().enroll_group("c", path, 1),
         lambda: shown(vfr.cluster(faces, gallery, index=path)),
+        lambda: shown(vfr.cluster(None, gallery, index=path)),
+        lambda: vfr.Index(path).files(),
+        lambda: vfr.Index(path).prune(),
+        lambda: vfr.Index(path).forget_people(gallery, "a"),
+        lambda: browse(vfr.Archive(gallery, path)),
     ]
 
 
@@ -142,6 +152,8 @@ def main(folder, method, kind, first, count):
     spec = store.spec()
     store.set_calibration(spec, Calibration.shipped(spec.method, spec.detector).arrays())
     vfr.cluster(faces, gallery, index=folder / "index", boxes=True)
+    with vfr.Archive(gallery, folder / "index") as archive:
+        archive.name(archive.search()[:2], "a")
     spoilers = [spoil_bytes, spoil_rows, spoil_rows] + [spoil_arrays] * 2 * (kind == "gallery")
     uses, outcomes, path = gallery_uses if kind == "gallery" else index_uses, Counter(), folder / "spoilt"
     for seed in range(first, first + count):

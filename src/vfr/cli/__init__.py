@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from vfr.cli import enroll, evaluate, gallery, search
+from vfr.cli import enroll, evaluate, gallery, index, search
 from vfr.cli.run import say
 from vfr.cli.signals import stop_on_signals
 from vfr.errors import UsageError, VfrError
@@ -28,6 +28,7 @@ for command in (
     search.cluster,
     evaluate.evaluate,
     gallery.gallery,
+    index.index,
 ):
     vfr.add_command(command)
 

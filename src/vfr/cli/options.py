@@ -75,7 +75,11 @@ scanning = together(
     once("--start", type=TIME, help="Read each video from this time (seconds or H:MM:SS)."),
     once("--end", type=TIME, help="Read each video up to this time."),
     click.option("--boxes", is_flag=True, help="Add each face's boxes, about twelve a second."),
-    once("--index", metavar="FILE", help="Keep what is found here, and skip the videos that it holds."),
+    once(
+        "--index",
+        metavar="FILE",
+        help="Keep what is found here, and skip the videos that it holds. Without SOURCE, search all of it.",
+    ),
     click.option("--scheduler", metavar="ADDRESS", help="Read the files on this Dask cluster."),
     threads,
 )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from vfr.types import Appearance, Event
     from vfr.workflow import Summary
 
-_sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+_sources = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 
 
 @click.command()
@@ -40,6 +40,7 @@ def identify(gallery: str, only: tuple[str, ...], **arguments: Any) -> None:
 
     GALLERY is a gallery file or a folder of people. A SOURCE is a video, a photo, a folder, a camera's number
     or a stream's URL. Cameras and live streams print an event when someone is named and when they leave.
+    With --index and no SOURCE, all that is in the index is searched.
     """
     if only and arguments["blur"]:
         raise click.UsageError("--blur does not take --only. To choose who shows, use --keep or --hide NAME.")
@@ -98,6 +99,8 @@ class _Search(Run):
     def __init__(self, doing: str, arguments: dict[str, Any]) -> None:
         from vfr.reports.outputs import Outputs
 
+        if not (arguments["sources"] or arguments["index"]):
+            raise click.UsageError("Missing argument 'SOURCE...'. To search all of an index, give --index.")
         super().__init__(doing)
         self.rate, self._as_json, self._headed = arguments["false_name_rate"], arguments.pop("as_json"), False
         self._outputs = Outputs(

@@ -67,6 +67,12 @@ class GalleryCache:
                 self._new = choose_models(request.method, request.detector, request.network, request.device)
             return self._new
 
+    def use(self, models: Models) -> None:
+        """Give a gallery that is still empty another's models and calibration."""
+        self._new = models
+        if models.own_calibration:
+            self.store.set_calibration(models.spec, models.own_calibration.arrays())
+
     def enroller(self) -> Enroller:
         with self._lock:
             models, known = self.models(), self._enroller

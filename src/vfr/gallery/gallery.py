@@ -4,11 +4,12 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from vfr.errors import EnrolmentError, UsageError, VfrError
-from vfr.gallery import calibrate, refusals, subjects
+from vfr.gallery import calibrate, labelling, refusals, subjects
 from vfr.gallery.cache import GalleryCache, Request
 from vfr.gallery.convert import convert
 from vfr.gallery.enrol import digest
@@ -17,13 +18,15 @@ from vfr.gallery.registry import check_choices
 from vfr.media.files import Source
 from vfr.media.folders import people_in
 from vfr.media.workers import OnError, Progress, Sources, WorkerPool, failures, listed
+from vfr.store.catalogue import content_of
 from vfr.store.gallery import EnrolledSource, GalleryStore
 from vfr.store.index import IndexStore
 from vfr.store.rows import clean_name
 from vfr.threads import single_threaded_libraries
-from vfr.types import Appearance, Enrolment, Exemplar, FaceSample, ModelSpec, Person
+from vfr.types import Appearance, Enrolment, Exemplar, FaceSample, ModelSpec, Person, Tracklet
 
-_MOST_APPEARANCES = 20  # enrolled from one group
+MOST_APPEARANCES = 20
+"""How many are enrolled from one group."""
 
 
 class _Found(NamedTuple):
@@ -287,7 +290,10 @@ class Gallery:
         >>> list(vfr.Gallery().enroll_moment("Grace Hopper", "talk.mp4", at=5, face=2).added)
         ['talk.mp4']
         """
-        return self._enrol(name, [self._moment(source, at, face)], force)
+        enrolled, tracklet = self._moment(source, at, face)
+        enrolment = self._enrol(name, [enrolled], force)
+        self._overrule_labels(name, [(content_of(enrolled.path), tracklet)])
+        return enrolment
 
     def enroll_appearances(
         self, name: str, appearances: Iterable[Appearance], *, force: bool = False
@@ -315,7 +321,10 @@ class Gallery:
         >>> vfr.Gallery().enroll_appearances("Grace Hopper", found).added
         {'talk.mp4': 2}
         """
-        return self._enrol(name, self._pictured([_best_sample(one) for one in appearances]), force)
+        appearances = list(appearances)
+        enrolment = self._enrol(name, self._pictured([_best_sample(one) for one in appearances]), force)
+        self._overrule_labels(name, _in_files(appearances))
+        return enrolment
 
     def enroll_group(
         self, name: str, index: Source, group: int | Iterable[int], *, force: bool = False
@@ -347,11 +356,13 @@ class Gallery:
         2
         """
         store, numbers = IndexStore(index), dict.fromkeys(group) if isinstance(group, Iterable) else [group]
-        groups, spec = [store.group(int(number)) for number in numbers], store.spec()
+        groups, spec = [store.groups.members(int(number)) for number in numbers], store.spec()
         if not groups:
             raise UsageError("no group was given")
-        faces = ([_Found(path, tracklet.best, spec) for path, tracklet in members] for members in groups)
-        return self._enrol(name, [source for some in faces for source in self._pictured(some)], force)
+        faces = ([_Found(path, tracklet.best, spec) for path, _, tracklet in members] for members in groups)
+        enrolment = self._enrol(name, [source for some in faces for source in self._pictured(some)], force)
+        self._overrule_labels(name, ((content, one) for members in groups for _, content, one in members))
+        return enrolment
 
     def refuse(self, name: str, appearance: Appearance) -> None:
         """Say that an appearance is not this person.
@@ -375,6 +386,7 @@ class Gallery:
         1
         """
         self._refuse(name, self.exemplars(name), self._pictured([_best_sample(appearance)])[0])
+        self._overrule_labels(name, _in_files([appearance]), refused=True)
 
     def refuse_moment(self, name: str, source: Source, at: float = 0, face: int | None = None) -> None:
         """As `refuse`, for a face that is on screen at a given time.
@@ -398,7 +410,9 @@ class Gallery:
         >>> gallery.people()[1].refusals > 0
         True
         """
-        self._refuse(name, self.exemplars(name), self._moment(source, at, face))
+        stored, (refused, tracklet) = self.exemplars(name), self._moment(source, at, face)
+        self._refuse(name, stored, refused)
+        self._overrule_labels(name, [(content_of(refused.path), tracklet)], refused=True)
 
     def remove(self, *names: str) -> None:
         """Erase people, so that nothing of them stays in the file.
@@ -593,7 +607,7 @@ class Gallery:
         )
         return exemplars[int((signatures[1:] @ signatures[0]).argmax())]
 
-    def _moment(self, source: Source, at: float, face: int | None) -> EnrolledSource:
+    def _moment(self, source: Source, at: float, face: int | None) -> tuple[EnrolledSource, Tracklet]:
         path = os.fspath(source)
         with single_threaded_libraries():
             tracklets = subjects.at_moment(self._cache.enroller().models, path, WorkerPool(None, 1), at)
@@ -602,7 +616,16 @@ class Gallery:
                 f"{path}: {len(tracklets)} face(s) at {at:g} s; pick one with --face, from 1 at the left"
             )
         tracklet = tracklets[(face or 1) - 1]
-        return EnrolledSource(path, f"{digest(path)} {at:g} {face or 1}", tracklet.samples)
+        return EnrolledSource(path, f"{digest(path)} {at:g} {face or 1}", tracklet.samples), tracklet
+
+    def _overrule_labels(
+        self, name: str, faces: Iterable[tuple[bytes | None, Tracklet]], *, refused: bool = False
+    ) -> None:
+        """Drop the labels that an enrolment or a refusal of these faces contradicts: the later one wins."""
+        if self._store.has_labels():
+            person = self._store.id_of(clean_name(name))
+            self._store.unlabel(labelling.contradicted(self._store.labels, faces, person, refused=refused))
+            self._cache.changed()
 
     def _pictured(self, faces: list[_Found]) -> list[EnrolledSource]:
         """The best of these faces, as this gallery describes them, by source."""
@@ -618,7 +641,7 @@ class Gallery:
             )
         usable.sort(key=lambda face: (not face.sample.jpeg, -face.sample.quality))
         by_source: dict[str, list[FaceSample]] = {}
-        for path, sample, spec in usable[:_MOST_APPEARANCES]:
+        for path, sample, spec in usable[:MOST_APPEARANCES]:
             by_source.setdefault(path, []).append(
                 sample if spec == models.spec else models.renewed(sample, spec)
             )
@@ -658,6 +681,15 @@ def _best_sample(appearance: Appearance) -> _Found:
     if appearance.best is None:
         raise UsageError("this appearance carries no picture; pass one from `identify` or `cluster`")
     return _Found(appearance.source, appearance.best, appearance.spec)
+
+
+def _in_files(appearances: Sequence[Appearance]) -> Iterator[tuple[bytes | None, Tracklet]]:
+    content = cache(content_of)
+    for one in appearances:
+        yield (
+            content(one.source),
+            Tracklet(one.track, one.start, one.end, [], list(one.boxes), stream=one.stream),
+        )
 
 
 def open_gallery(

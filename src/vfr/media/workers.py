@@ -32,7 +32,12 @@ def listed(sources: Sources | int) -> list[str]:
     """One source or many as a list of names, with folders replaced by their media. An integer is a camera."""
     if isinstance(sources, int):
         return [str(sources)]
-    return expand([sources] if isinstance(sources, str | os.PathLike) else sources)
+    return expand(as_list(sources))
+
+
+def as_list(sources: Sources) -> list[str]:
+    """One source or many as a list of names."""
+    return [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
 
 
 @contextmanager

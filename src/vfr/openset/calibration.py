@@ -5,6 +5,7 @@ function of the `evidence` terms, and its log standard deviation is another such
 similarity in standard deviations above that mean.
 """
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cache
@@ -17,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from vfr.arrays import Floats, unit
 from vfr.errors import ModelError
 from vfr.openset.templates import Templates
+from vfr.threads import lazy
 from vfr.types import LEAST_QUALITY
 
 TERMS = 5
@@ -106,6 +108,11 @@ class Calibration:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return asdict(self)
+
+    @lazy
+    def digest(self) -> str:
+        """The same for equal calibrations."""
+        return hashlib.sha256(b"".join(array.tobytes() for array in self.arrays().values())).hexdigest()
 
     def centred(self, templates: Templates) -> Templates:
         """The templates, ready to compare.

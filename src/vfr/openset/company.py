@@ -8,6 +8,8 @@ from vfr.arrays import Indices
 
 Span = tuple[float, float]
 """The start and end of a face's time on screen."""
+SLACK = 0.1
+"""The seconds to within which starts and ends are known."""
 
 
 def overlapping(spans: Sequence[Span]) -> Indices:
@@ -15,8 +17,10 @@ def overlapping(spans: Sequence[Span]) -> Indices:
     pairs: list[tuple[int, int]] = []
     showing: list[int] = []
     for row in sorted(range(len(spans)), key=spans.__getitem__):
-        # Starts and ends are known only to a tenth of a second. A photo's faces end at 0.
-        showing = [other for other in showing if spans[other][1] > spans[row][0] + 0.1 or not spans[other][1]]
+        # A photo's faces end at 0.
+        showing = [
+            other for other in showing if spans[other][1] > spans[row][0] + SLACK or not spans[other][1]
+        ]
         pairs += [(other, row) for other in showing]
         showing.append(row)
     return np.array(pairs, np.intp).reshape(-1, 2)

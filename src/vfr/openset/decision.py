@@ -104,14 +104,24 @@ class OpenSetClassifier:
         )
 
     def decisions(
-        self, tracks: Templates, rate: float, rank: Rank | None = None, companions: Companions | None = None
+        self,
+        tracks: Templates,
+        rate: float,
+        rank: Rank | None = None,
+        companions: Companions | None = None,
+        rejected: Indices | None = None,
+        rows: Sequence[int] | None = None,
     ) -> list[Decision]:
         """Classify centred templates at the false name rate `rate`.
 
         A track's status depends on no other track but its `companions`, and they can only withhold a name.
+        `rejected` is pairs of a track and a person whom it is known not to be. With `rows`, only those are
+        classified, and the other tracks are there as their companions.
         """
-        decisions, matches = [], list(self._matches(tracks))
-        for row, own in enumerate(matches):
+        rejected = np.empty((0, 2), np.intp) if rejected is None else rejected
+        decisions, matches = [], list(self._matches(tracks, rejected))
+        for row in range(len(tracks)) if rows is None else rows:
+            own = matches[row]
             quality, chance = tracks.quality[row], self._chance(own)
             named = chance <= rate and quality >= TOO_POOR
             if named and companions and (others := self._other_people(tracks, row, companions[row])):
@@ -126,6 +136,12 @@ class OpenSetClassifier:
                 status = "unknown"
             decisions.append(Decision(status, chance, own.people[:CANDIDATES], own.similarity[:CANDIDATES]))
         return decisions
+
+    def given(self, decision: Decision, track: Templates, person: int) -> Decision:
+        """The decision on one track, once a user has said who it is."""
+        others = np.flatnonzero(decision.people != person)[: CANDIDATES - 1]
+        similarity = np.append(self.scores(track, np.array([person]))[0], decision.similarity[others])
+        return Decision("named", 0, np.append(person, decision.people[others]), similarity)
 
     def scores(self, tracks: Templates, people: Indices) -> tuple[Floats, Floats, Floats]:
         """The three scores of `_Matches`, for each track (rows) and these people, in ascending order.
@@ -145,20 +161,21 @@ class OpenSetClassifier:
             similarity[:, columns] = np.maximum(similarity[:, columns], np.maximum.reduceat(each, firsts, 1))
         return similarity, z_score, overall
 
-    def _matches(self, tracks: Templates) -> Iterator[_Matches]:
+    def _matches(self, tracks: Templates, rejected: Indices) -> Iterator[_Matches]:
         step = max(_BLOCK // max(len(self.people) + len(self.sources), 1), 1)
         for first in range(0, len(tracks), step):
             block = tracks[first : first + step]
-            closest = self._closest(block)
+            closest = self._closest(block, rejected[rejected[:, 0] // step == first // step] - (first, 0))
             people = np.unique(np.concatenate(closest))
             for own, *scores in zip(closest, *self.scores(block, people), strict=True):
                 columns = np.searchsorted(people, own)
                 columns = columns[np.lexsort((own, -scores[0][columns]))]
                 yield _Matches(people[columns], *(row[columns] for row in scores))
 
-    def _closest(self, tracks: Templates) -> list[Indices]:
-        """For each track, the people who are most like it, less those whom a refusal rules out."""
+    def _closest(self, tracks: Templates, rejected: Indices) -> list[Indices]:
+        """For each track, the people who are most like it, less those who are ruled out."""
         similarity = tracks.signatures @ self.people.signatures.T
+        similarity[rejected[:, 0], rejected[:, 1]] = -np.inf
         if len(self.refusals):
             # A track loses a person if it is more like a face that they refused than like them. The cap
             # makes the refused footage itself lose, even if the person was enrolled from it.

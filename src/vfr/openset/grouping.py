@@ -1,7 +1,5 @@
 """Agglomerative clustering of faces by person, in memory that grows only with their number."""
 
-from collections import Counter
-
 import numpy as np
 
 from vfr.arrays import Doubles, Floats, Indices, unit
@@ -18,7 +16,43 @@ _MEMBERS_ALIKE = 3.5
 # A group that reaches this z-score with another may be more of the same person, so it is left out of cohorts.
 _MAYBE_THE_SAME = 3.0
 
+# The columns of `totals`. All but the count are weighted by each face's quality.
+_WEIGHT, _COUNT, _QUALITY, _DENSITY, _SIGNATURE = range(5)
+
 _Links = dict[int, set[int]]
+
+
+def totals(faces: Templates, labels: Indices) -> tuple[Indices, Floats]:
+    """The distinct labels, and for each a row that sums up its centred templates.
+
+    A row is all that `group` needs of a group. That of two groups together is the sum of theirs.
+    """
+    order = np.argsort(labels, kind="stable")
+    numbers, firsts = np.unique(labels[order], return_index=True)
+    return numbers, np.add.reduceat(_as_totals(faces[order]), firsts)
+
+
+def width(calibration: Calibration) -> int:
+    """The length of a row of `totals`."""
+    return _SIGNATURE + int(calibration.axes.shape[1])
+
+
+def check(totals: Floats) -> None:
+    """Raise `ValueError` unless these rows, which come from a file, could be `totals`."""
+    if not (totals[:, [_WEIGHT, _COUNT, _QUALITY]] > 1e-12).all():
+        raise ValueError("a group has no members")
+
+
+def pooled(totals: Floats) -> Templates:
+    """The template of each group."""
+    quality, density = totals[:, _QUALITY] / totals[:, _WEIGHT], totals[:, _DENSITY] / totals[:, _WEIGHT]
+    return Templates(unit(totals[:, _SIGNATURE:]), quality, totals[:, _COUNT].copy(), density)
+
+
+def _as_totals(faces: Templates) -> Floats:
+    weight = faces.quality
+    weighted = weight[:, None] * np.column_stack([faces.quality, faces.density, faces.signatures])
+    return np.column_stack([weight, faces.count, weighted])
 
 
 def group(
@@ -27,23 +61,22 @@ def group(
     rate: float,
     apart: Indices | None = None,
     known: Indices | None = None,
-    settled: Indices | None = None,
+    settled: Floats | None = None,
 ) -> Indices:
     """Label each centred template with its group, from 0. `rate` is the chance that a stranger joins one.
 
     A face that is too poor stays alone. Three optional arrays constrain the result:
 
+    - `settled` is the `totals` of the groups of an earlier run. Faces may join them, but no two of them join.
+      They count as further rows, after the faces, in the result and in the other two arrays.
     - `apart`, of shape `(n, 2)`, is pairs of rows that are different people, unless their likeness is
       overwhelming.
     - `known` numbers the people who are named already, with -1 for the other rows. Equal numbers start as one
-      group, and different ones never join.
-    - `settled` numbers the groups of an earlier run in the same way. They stay as they are, whatever the
-      names.
+      group, and different ones never join. No two settled groups may have the same.
     """
+    rows = _as_totals(faces) if settled is None else np.concatenate([_as_totals(faces), settled])
     apart = np.empty((0, 2), np.intp) if apart is None else apart
-    known, settled = (np.full(len(faces), -1) if given is None else given for given in (known, settled))
-    apart = apart[calibration.compare_rows(faces[apart[:, 0]], faces[apart[:, 1]]) < OVERWHELMING]
-    groups = _Groups(calibration, faces, apart, known, settled)
+    groups = _Groups(calibration, rows, len(faces), apart, np.full(len(rows), -1) if known is None else known)
     # The other groups are a cohort of strangers only once most people are one group each. So the first pass
     # joins what is beyond doubt. Each later one has fewer groups, and so fewer chances to match by luck.
     groups.merge(rate, with_cohort=False)
@@ -59,30 +92,21 @@ class _Groups:
     """
 
     def __init__(
-        self, calibration: Calibration, faces: Templates, apart: Indices, known: Indices, settled: Indices
+        self, calibration: Calibration, totals: Floats, faces: int, apart: Indices, known: Indices
     ) -> None:
-        self._calibration = calibration
+        self._calibration, self._totals, self._pooled = calibration, totals, pooled(totals)
+        settled = np.arange(len(totals)) >= faces
         # Groups that share one of these bits never join.
-        self._known = _NAMED * (known >= 0) | _SETTLED * (settled >= 0)
-        self._weights, self._sums = faces.quality.copy(), faces.signatures * faces.quality[:, None]
-        self._pooled = faces[np.arange(len(faces))]  # a copy, since joins change it
-        self._usable = (faces.quality >= TOO_POOR) | (self._known > 0)
-        self._apart = apart[self._usable[apart].all(axis=1)]
-        # Each group's z-score with its nearest neighbour; infinite until that has been sought.
-        self._best = np.full(len(faces), np.inf)
-        self._parents = np.arange(len(faces))
-        groups: dict[int, int] = {}
-        for row in np.flatnonzero(settled >= 0).tolist():
-            if (root := groups.setdefault(int(settled[row]), row)) != row:
-                self._join(root, row)
-        # A name belongs to the settled group in which it is most frequent, and a group has one name.
-        people, taken = dict[int, int](), set()
-        both = np.column_stack([known, settled])[(known >= 0) & (settled >= 0)].tolist()
-        for (person, number), _ in Counter(map(tuple, both)).most_common():
-            if person not in people and number not in taken:
-                people[person] = groups[number]
-                taken.add(number)
-        for row in np.flatnonzero((known >= 0) & (settled < 0)).tolist():
+        self._known = _NAMED * (known >= 0) | _SETTLED * settled
+        self._usable = (self._pooled.quality >= TOO_POOR) | (known >= 0)
+        likeness = calibration.compare_rows(self._pooled[apart[:, 0]], self._pooled[apart[:, 1]])
+        self._apart = apart[(likeness < OVERWHELMING) & self._usable[apart].all(axis=1)]
+        # Each group's z-score with its nearest neighbour; infinite until that has been sought. A settled
+        # group waits to be found, so that the work grows with the faces.
+        self._best = np.where(settled, -np.inf, np.inf)
+        self._parents = np.arange(len(totals))
+        people: dict[int, int] = {}
+        for row in np.flatnonzero(known >= 0).tolist():
             if (root := people.setdefault(int(known[row]), row)) != row:
                 self._join(root, row)
         self.labels = self._parents.copy()
@@ -106,13 +130,13 @@ class _Groups:
         any_joined, turned_down = False, np.zeros(len(self.labels), bool)
         # A group without a match stops searching, but a group that grows can still find it.
         while len(queries := alive[(self._best[alive] >= least) & ~turned_down[alive]]):
-            apart = self._cannot_link()
-            nearest, similarity = self._nearest(queries, alive, apart)
+            nearest, similarity = self._nearest(queries, alive, self._cannot_link(queries))
             self._best[queries] = z_scores = self._z_score(queries, nearest, similarity)
             rows = np.argsort(-z_scores, kind="stable")[: np.count_nonzero(z_scores >= least)]
             queries, nearest, bounds = queries[rows], nearest[rows], np.full(len(rows), least)
             if with_cohort:
                 bounds = self._thresholds(strangers, rate, queries, nearest, alive)
+            apart = self._cannot_link(np.append(queries, nearest))
             joins = [
                 self._try_join(self._root(a), self._root(b), bound, apart)
                 for a, b, bound in zip(queries, nearest, bounds, strict=True)
@@ -133,16 +157,22 @@ class _Groups:
     ) -> Doubles:
         """The z-score at which each of the `queries` joins its `nearest`, given its scores with the rest."""
         everyone, thresholds = self._pooled[alive], []
-        for pair in np.column_stack([queries, nearest]):
-            own, theirs = self._calibration.compare(self._pooled[pair], everyone)
-            cohort = own[(theirs < _MAYBE_THE_SAME) & (alive != pair[0])]
-            thresholds.append(strangers.threshold(rate, strangers.posterior(cohort, len(cohort))))
+        step = max(_BLOCK // 2 // len(alive), 1)
+        for first in range(0, len(queries), step):
+            some, partners = queries[first : first + step], nearest[first : first + step]
+            similarities = self._pooled.signatures[np.append(some, partners)] @ everyone.signatures.T
+            for at, pair in enumerate(np.column_stack([some, partners])):
+                own, theirs = self._calibration.z_score(
+                    similarities[at :: len(some)], self._pooled[pair, None], everyone
+                )
+                cohort = own[(theirs < _MAYBE_THE_SAME) & (alive != pair[0])]
+                thresholds.append(strangers.threshold(rate, strangers.posterior(cohort, len(cohort))))
         return np.array(thresholds)
 
-    def _cannot_link(self) -> _Links:
-        """For each group, the groups that hold a face which must stay apart from one of its own."""
-        apart: _Links = {}
-        for a, b in self.labels[self._apart].tolist():
+    def _cannot_link(self, groups: Indices) -> _Links:
+        """For each of these groups, those that hold a face which must stay apart from one of its own."""
+        pairs, apart = self.labels[self._apart], _Links()
+        for a, b in pairs[np.isin(pairs, groups, kind="table").any(axis=1)].tolist():
             apart.setdefault(a, set()).add(b)
             apart.setdefault(b, set()).add(a)
         return apart
@@ -151,14 +181,13 @@ class _Groups:
         """For each of the `queries`, the most similar group that it may join, and that similarity."""
         signatures = self._pooled.signatures[alive]
         forbidden = [np.flatnonzero(self._known[alive] & bits) for bits in range((_NAMED | _SETTLED) + 1)]
-        column = dict(zip(alive.tolist(), range(len(alive)), strict=True))
         nearest, similarity = np.empty(len(queries), np.intp), np.empty(len(queries), np.float32)
         step = max(_BLOCK // len(alive), 1)
         for first in range(0, len(queries), step):
             some = queries[first : first + step]
             block = self._pooled.signatures[some] @ signatures.T
             for scores, label in zip(block, some.tolist(), strict=True):
-                scores[[column[other] for other in (label, *apart.get(label, ()))]] = -np.inf
+                scores[np.searchsorted(alive, [label, *apart.get(label, ())])] = -np.inf
                 scores[forbidden[self._known[label]]] = -np.inf
             nearest[first : first + step] = best = block.argmax(axis=1)
             similarity[first : first + step] = block[np.arange(len(block)), best]
@@ -176,7 +205,8 @@ class _Groups:
         if any(self._root(other) == a for other in apart.get(b, ())):
             return False
         of_templates = self._pooled.signatures[a] @ self._pooled.signatures[b]
-        of_members = self._sums[a] @ self._sums[b] / (self._weights[a] * self._weights[b])
+        own, theirs = self._totals[a], self._totals[b]
+        of_members = own[_SIGNATURE:] @ theirs[_SIGNATURE:] / (own[_WEIGHT] * theirs[_WEIGHT])
         if (self._z_score(a, b, np.array([of_templates, of_members])) < (bound, _MEMBERS_ALIKE)).any():
             return False
         self._join(a, b)
@@ -185,13 +215,11 @@ class _Groups:
 
     def _join(self, a: int, b: int) -> None:
         """Merge group `b` into group `a`."""
-        pooled, weights = self._pooled, self._weights
-        weights[a] += weights[b]
-        self._sums[a] += self._sums[b]
-        pooled.signatures[a] = unit(self._sums[a])
-        for column in (pooled.quality, pooled.density):
-            column[a] += (column[b] - column[a]) * weights[b] / weights[a]
-        pooled.count[a] += pooled.count[b]
+        self._totals[a] += self._totals[b]
+        for column, (value,) in zip(
+            vars(self._pooled).values(), vars(pooled(self._totals[a : a + 1])).values(), strict=True
+        ):
+            column[a] = value
         self._known[a] |= self._known[b]
         self._parents[b], self._best[a] = a, np.inf
 

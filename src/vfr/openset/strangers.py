@@ -75,7 +75,8 @@ class Strangers:
         `others` holds its highest z-scores with `count` people who are not its best match. `companions` holds
         the z-scores of that match with faces that are known to be strangers to this one.
         """
-        tables, highest = _tables(), np.sort(others)[-COHORT:]
+        tables = _tables()
+        highest = np.sort(np.partition(others, -COHORT)[-COHORT:] if len(others) > COHORT else others)
         rows = _rows(np.sort(np.concatenate([highest, np.asarray(companions)])))
         odds = self._prior + tables.log_density[rows[:-1]].sum(axis=0)
         if len(rows) > 1:

@@ -131,7 +131,7 @@ class _Content:
                     self._sources[one.source],
                     one.start,
                     one.end,
-                    by_chance(one.confidence),
+                    None if one.by_user else by_chance(one.confidence),
                     int(one.still),
                     *pictured.get(id(one), ()),
                 )

@@ -64,7 +64,8 @@ def row(appearance: "Appearance") -> str:
     name = padded(appearance.name or f"({appearance.status})")
     match = ""
     if appearance.name and appearance.candidates:
-        match = f"{appearance.candidates[0].score:<5.2f}  {by_chance(appearance.confidence)}"
+        chance = "(your decision)" if appearance.by_user else by_chance(appearance.confidence)
+        match = f"{appearance.candidates[0].score:<5.2f}  {chance}"
     times = f"{clock(appearance.start)}  {clock(appearance.end)}"
     source = plain(appearance.source) + f" (stream {appearance.stream})" * (appearance.stream > 1)
     source += " (still)" * appearance.still

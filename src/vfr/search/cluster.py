@@ -8,22 +8,23 @@ import numpy as np
 from vfr.arrays import Indices
 from vfr.gallery.gallery import Gallery, cache_of
 from vfr.media.files import Source
-from vfr.media.sources import shown
-from vfr.media.workers import OnError, Progress, Sources, failures, listed
-from vfr.openset import FALSE_NAME_RATE, grouping
-from vfr.openset.calibration import Calibration
+from vfr.media.workers import OnError, Progress, Sources, failures
+from vfr.openset import FALSE_NAME_RATE
 from vfr.openset.company import overlapping
 from vfr.openset.decision import check_rate
 from vfr.openset.templates import Templates
-from vfr.search.scan import ScanJob, scan
-from vfr.store.index import Checkpoint, Groups, IndexStore, Key, Member
+from vfr.search import numbering
+from vfr.search.naming import Naming, members_of
+from vfr.search.scan import ScanJob, check_sources, scan
+from vfr.store.groups import Member
+from vfr.store.index import Checkpoint, IndexStore
 from vfr.threads import limited_blas
 from vfr.tracking.sampling import thorough
 from vfr.types import Appearance
 
 
 def cluster(
-    sources: Sources,
+    sources: Sources | None = None,
     gallery: Gallery | Source | None = None,
     *,
     false_name_rate: float = FALSE_NAME_RATE,
@@ -41,8 +42,8 @@ def cluster(
 
     Parameters
     ----------
-    sources : path or iterable of paths
-        Videos, photos and folders.
+    sources : path or iterable of paths, optional
+        Videos, photos and folders. Without any, all that is in `index`, whose files need not be at hand.
     gallery : Gallery or path, optional
         People who keep their names: a gallery, the path of one, or a folder of people.
     false_name_rate : float, default=0.01
@@ -81,67 +82,43 @@ def cluster(
     """
     check_rate(false_name_rate)
     store = IndexStore(index) if index else None
-    matcher = cache_of(gallery, threads, on_error).matcher(like=store.spec() if store else None)
+    cache = cache_of(gallery, threads, on_error)
+    matcher = cache.matcher(like=store.spec() if store else None)
     models = matcher.models
+    job = ScanJob(models, thorough, start, end, boxes, threads, scheduler)
+    found = check_sources(sources, store, job)
     if store:
         store.claim(models.spec)
     resumed = Checkpoint(checkpoint, models.spec, "thorough") if checkpoint and not store else None
+    naming = Naming(matcher, cache.store, store, false_name_rate)
 
     appearances: list[Appearance] = []
-    templates, members = [models.pooler.templates([])], list[Member | None]()
+    templates, members = [models.pooler.templates([])], list[Member]()
     with failures(on_error) as fail:
-        job = ScanJob(models, thorough, start, end, boxes, threads, scheduler)
-        for source, tracklets in scan(job, listed(sources), fail, progress, store or resumed):
-            templates.append(models.pooler.templates([tracklet.samples for tracklet in tracklets]))
-            appearances += matcher.appearances(shown(source), tracklets, false_name_rate, templates[-1])
-            key = Key.of(source, start, end) if store else None
-            members += [Member.of(key, tracklet) if key else None for tracklet in tracklets]
+        for batch in scan(naming.job(job), found, fail, progress, store or resumed):
+            templates.append(models.pooler.templates([tracklet.samples for tracklet in batch.tracklets]))
+            appearances += naming.appearances(batch, templates[-1], boxes=boxes)
+            members += members_of(batch)
 
-        before = store.groups(templates[0]) if store else Groups([], [], templates[0], 0)
+        screen_time = np.array([0 if one.still else one.end - one.start for one in appearances])
+        faces = numbering.Faces(
+            Templates.join(templates), screen_time, _together(appearances), _named(appearances)
+        )
         with limited_blas(threads):
-            numbers = _numbers(
-                models.calibration, appearances, Templates.join(templates), members, before, false_name_rate
-            )
-        grouped = set(before.members)
-        added = {
-            one: number for one, number in zip(members, numbers, strict=True) if one and one not in grouped
-        }
-        if store and added:
-            store.add_to_groups(before, added, max(before.last, *numbers))
+            if store:
+                numbers = numbering.stored_numbers(
+                    models.calibration, faces, false_name_rate, store.groups, members
+                )
+            else:
+                numbers = numbering.numbers(models.calibration, faces, false_name_rate)
         if resumed:
             resumed.delete()
-    return [replace(one, group=number) for one, number in zip(appearances, numbers, strict=True)]
-
-
-def _numbers(
-    calibration: Calibration,
-    appearances: list[Appearance],
-    templates: Templates,
-    members: list[Member | None],
-    before: Groups,
-    rate: float,
-) -> list[int]:
-    """Each appearance's group. Those that the index has grouped `before` keep theirs."""
-    stored = dict(zip(before.members, before.labels, strict=True))
-    own = [stored.get(member, -1) if member else -1 for member in members]
-    if -1 not in own:
-        return own
-    # A person may so far have been seen only in videos that are not part of this run.
-    present = set(members)
-    absent = [row for row, member in enumerate(before.members) if member not in present]
-    if absent:
-        templates = Templates.join([templates, calibration.centred(before.templates[absent])])
-    settled = np.array(own + [before.labels[row] for row in absent], np.intp)
-    named = np.pad(_named(appearances), (0, len(absent)), constant_values=-1)
-    labels = grouping.group(calibration, templates, rate, _together(appearances), named, settled)
-
-    numbers = np.full(labels.max() + 1, -1)
-    numbers[labels[settled >= 0]] = settled[settled >= 0]
-    seconds = [max(0 if one.still else one.end - one.start, 1e-3) for one in appearances]
-    screen_time = np.bincount(labels[: len(own)], seconds, len(numbers))
-    new = np.flatnonzero(numbers < 0)
-    numbers[new[np.argsort(-screen_time[new], kind="stable")]] = before.last + 1 + np.arange(len(new))
-    return list(numbers[labels[: len(own)]].tolist())
+    return [
+        replace(one, group=number)
+        for one, number in zip(appearances, numbers.tolist(), strict=True)
+        # A face that another run has just erased has no group.
+        if number > 0 and not naming.hides(one, number)
+    ]
 
 
 def _together(appearances: list[Appearance]) -> Indices:

@@ -2,29 +2,23 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from dataclasses import replace
-
-import numpy as np
-from numpy.typing import NDArray
 
 from vfr.gallery.gallery import Gallery, cache_of
 from vfr.gallery.guided_sampling import GalleryGuidedSampling
-from vfr.gallery.matcher import GalleryMatcher
 from vfr.media.files import Source
-from vfr.media.sources import shown
-from vfr.media.workers import OnError, Progress, Sources, failures, listed
+from vfr.media.workers import OnError, Progress, Sources, failures
 from vfr.openset import FALSE_NAME_RATE
 from vfr.openset.decision import check_rate
-from vfr.openset.templates import Templates
-from vfr.search.scan import ScanJob, scan
-from vfr.store.index import Checkpoint, IndexStore, Wanted
+from vfr.search.naming import Naming
+from vfr.search.scan import ScanJob, check_sources, scan
+from vfr.store.index import Checkpoint, IndexStore
 from vfr.tracking.sampling import thorough
 from vfr.types import Appearance
 
 
 def identify(
     gallery: Gallery | Source,
-    sources: Sources | int,
+    sources: Sources | int | None = None,
     *,
     false_name_rate: float = FALSE_NAME_RATE,
     only: str | Iterable[str] | None = None,
@@ -44,8 +38,9 @@ def identify(
     ----------
     gallery : Gallery or path
         A gallery, the path of one, or a folder of people.
-    sources : path, int or iterable of paths
-        Videos, photos, folders, stream URLs, or a camera's number.
+    sources : path, int or iterable of paths, optional
+        Videos, photos, folders, stream URLs, or a camera's number. Without any, all that is in `index`,
+        whose files need not be at hand.
     false_name_rate : float, default=0.01
         The chance that a stranger's appearance gets a name.
     only : str or iterable of str, optional
@@ -55,7 +50,7 @@ def identify(
     boxes : bool, default=False
         Keep each face's path in `Appearance.boxes`.
     index : path, optional
-        A file that keeps what was found, so that an unchanged video is never read again.
+        A file that keeps what was found, so that a video is never read again, even if it is moved or copied.
     checkpoint : path, optional
         A file that lets an interrupted run go on, if the gallery and the rate are the same. It is
         deleted when the run is through, so no other kind of file is accepted.
@@ -87,41 +82,24 @@ def identify(
     check_rate(false_name_rate)
     cache = cache_of(gallery, threads, on_error)
     matcher, names = cache.matcher(), None if only is None else cache.store.known(only)
-    guided = GalleryGuidedSampling(matcher, false_name_rate)
+    guided, store = GalleryGuidedSampling(matcher, false_name_rate), IndexStore(index) if index else None
     job = ScanJob(matcher.models, thorough if index else guided, start, end, boxes, threads, scheduler)
-    wanted = _wanted(matcher, names, false_name_rate) if names else None
-    found, store = listed(sources), IndexStore(index) if index else None
+    found = check_sources(sources, store, job)
     if store:
         store.claim(matcher.models.spec)
     elif checkpoint:
         store = Checkpoint(checkpoint, matcher.models.spec, guided.fingerprint())
+    naming = Naming(matcher, cache.store, store, false_name_rate)
+    wanted = naming.wanted(names) if names else None
 
     def appearances() -> Generator[Appearance, None, None]:
         with failures(on_error) as fail:
-            with closing(scan(job, found, fail, progress, store, wanted)) as batches:
-                for source, tracklets in batches:
-                    for one in matcher.appearances(shown(source), tracklets, false_name_rate):
+            with closing(scan(naming.job(job), found, fail, progress, store, wanted)) as batches:
+                for batch in batches:
+                    for one in naming.shown(batch, naming.appearances(batch, boxes=boxes)):
                         if names is None or one.name in names:
-                            # An index may hold boxes that were not asked for.
-                            yield replace(one, boxes=()) if one.boxes and not boxes else one
+                            yield one
             if isinstance(store, Checkpoint):
                 store.delete()
 
     return appearances()
-
-
-def _wanted(matcher: GalleryMatcher, names: set[str], rate: float) -> Wanted:
-    """A filter for an index: a video's tracklets that could get one of these names."""
-    classifier = matcher.classifier
-    sought = np.array([row for row, name in enumerate(matcher.names) if name in names], np.intp)
-    least = classifier.strangers.lowest_threshold(rate)
-
-    def wanted(templates: Templates) -> NDArray[np.bool_]:
-        centred = classifier.calibration.centred(templates)
-        _, z_scores, _ = classifier.scores(centred, sought)
-        likely: NDArray[np.bool_] = z_scores.max(axis=1) >= least
-        # The ranking and companions can only withhold a name. The margin is for rounding.
-        likely[likely] = [one.chance <= 1.01 * rate for one in classifier.decisions(centred[likely], rate)]
-        return likely
-
-    return wanted

@@ -1,6 +1,7 @@
 """`Database`: transactions on a versioned SQLite file, with its format checked and its errors explained."""
 
 import os
+import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from vfr.errors import GalleryError, VfrError
 from vfr.media.files import databases
 from vfr.media.urls import shown
 from vfr.store import forks
+from vfr.store.rows import set_setting, setting
 
 _WAIT_FOR_LOCK = 120  # seconds
 LARGEST_VALUE = 900 * 2**20  # bytes
@@ -33,9 +35,36 @@ _CAUSES = {
     sqlite3.SQLITE_IOERR: "the disk failed, or has no room",
     sqlite3.SQLITE_BUSY: f"another program has kept the {{}} locked for {_WAIT_FOR_LOCK} s",
 }
+# A setting that exists from an erasure until the file has been vacuumed. If that is interrupted, the next
+# change finds the setting and finishes the job.
+_VACUUM_DUE = "unswept"
 # Creating a file opens and closes it, and on POSIX any close drops all of the process's locks on that file.
 # So no thread may connect while another is creating one.
 _opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class AddedTable:
+    """A table that a later version of a format added. A file gets it when it is next written."""
+
+    version: int
+    name: str
+    schema: tuple[str, ...]
+    """The statements that make it, and its indexes."""
+    columns: str
+    earlier_rows: str | None = None
+    """A query that gives its rows from the earlier tables. Without one, it starts empty."""
+
+    def create(self, connection: sqlite3.Connection) -> None:
+        for statement in self.schema:
+            connection.execute(statement)
+        if self.earlier_rows:
+            connection.execute(f"INSERT INTO {self.name} ({self.columns}) {self.earlier_rows}")
+
+    def simulate(self, connection: sqlite3.Connection) -> None:
+        """Stand in for it with a view, so that the same queries read a file of any version."""
+        nothing = f"SELECT {', '.join('NULL' for _ in self.columns.split(','))} WHERE 0"
+        connection.execute(f"CREATE TEMP VIEW {self.name} ({self.columns}) AS {self.earlier_rows or nothing}")
 
 
 @dataclass(frozen=True)
@@ -46,16 +75,21 @@ class Format:
     application_id: int
     schema: tuple[str, ...]
     """That of version 1."""
-    additions: tuple[str, ...] = ()
-    """What each later version added. A file gets those that it lacks when it is next written."""
+    additions: tuple[AddedTable, ...] = ()
 
     @property
     def version(self) -> int:
-        return 1 + len(self.additions)
+        return max((table.version for table in self.additions), default=1)
+
+    def schema_of(self, version: int) -> set[str]:
+        added = (table.schema for table in self.additions if table.version <= version)
+        return set(self.schema).union(*added)
+
+    def added_since(self, version: int) -> list[AddedTable]:
+        return [table for table in self.additions if table.version > version]
 
 
-def version_of(connection: sqlite3.Connection) -> int:
-    """The version of a file's format. One that is only read keeps an earlier version."""
+def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
@@ -118,25 +152,65 @@ class Database:
                 if self.path:
                     raise self.error(f"an empty file, not a vfr {self._format.kind}")
                 self._initialise(connection)
+            for table in self._format.added_since(_version(connection)):
+                table.simulate(connection)
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A write transaction, committed if the block succeeds. Creates the file if need be."""
-        with self._transaction("BEGIN IMMEDIATE", create=True) as connection:
-            if self._initialised(connection):
-                self._upgrade(connection, version_of(connection))
-            else:
-                self._initialise(connection)
+    def writing(self, *, sweep: bool = True) -> Iterator[sqlite3.Connection]:
+        """A write transaction, committed if the block succeeds. Creates or upgrades the file if need be.
+
+        Without `sweep`, rebuilding the file after an erasure is left for a later change.
+        """
+        with self._writing() as connection:
             yield connection
+            due = setting(connection, _VACUUM_DUE)
+        self._vacuum(due if sweep else None)
+
+    @contextmanager
+    def erasing(self, *, sweep: bool = True) -> Iterator[sqlite3.Connection]:
+        """As `writing`, and then the file is rebuilt, so that nothing of the deleted rows remains."""
+        if sweep:
+            self.sweep()
+        with self.writing(sweep=sweep) as connection:
+            yield connection
+            set_setting(connection, _VACUUM_DUE, secrets.token_hex(8))
+
+    def sweep(self) -> None:
+        """Rebuild the file, if an erasure has left that undone."""
+        with self.reading() as connection:
+            due = setting(connection, _VACUUM_DUE)
+        self._vacuum(due)
 
     def error(self, cause: str) -> GalleryError:
         """An error to raise, whose message starts with the file's name."""
         return GalleryError(f"{self.label}: {cause}")
 
-    def vacuum(self) -> None:
-        with self._transaction("VACUUM"):
-            pass
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("BEGIN IMMEDIATE", create=True) as connection:
+            if self._initialised(connection):
+                self._upgrade(connection, _version(connection))
+            else:
+                self._initialise(connection)
+            yield connection
+
+    def _vacuum(self, token: str | None) -> None:
+        """Rebuild the file if `token`, the value of `_VACUUM_DUE`, says that this is due.
+
+        Zeroing deleted rows is not enough: SQLite can leave copies behind when it moves rows between pages.
+        """
+        if not token:
+            return
+        try:
+            with self._transaction("VACUUM"):
+                pass
+            with self._writing() as connection:
+                connection.execute("DELETE FROM settings WHERE key = ? AND value = ?", [_VACUUM_DUE, token])
+        except GalleryError as error:
+            raise GalleryError(
+                f"{error}. The change is saved, but traces of what was erased may stay until the next one"
+            ) from error
 
     def _absent(self) -> bool:
         with self._explained():
@@ -188,14 +262,14 @@ class Database:
             path, timeout=_WAIT_FOR_LOCK, factory=_Connection, isolation_level=None, check_same_thread=False
         )
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE)
-        for setting in ("trusted_schema=OFF", "cell_size_check=ON", "foreign_keys=ON", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {setting}")
+        for pragma in ("trusted_schema=OFF", "cell_size_check=ON", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
         return connection
 
     def _initialised(self, connection: sqlite3.Connection) -> bool:
         """Whether the database has its tables, or is still empty. Raises if it is not of this format."""
         (application,) = connection.execute("PRAGMA application_id").fetchone()
-        version = version_of(connection)
+        version = _version(connection)
         schema = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master")} - _IMPLICIT
         # The size is checked too, since SQLite takes any file of one byte for an empty database.
         if not (application or schema or (self.path and self.path.stat().st_size)):
@@ -206,7 +280,7 @@ class Database:
             versions = f"format {version}; this one reads up to {self._format.version}"
             raise self.error(f"written by a newer vfr ({versions}); upgrade vfr")
         # A view or trigger in place of a table would be code, run when the file is used.
-        if schema != {*self._format.schema, *self._format.additions[: max(version - 1, 0)]}:
+        if schema != self._format.schema_of(version):
             raise self.error(f"a damaged {self._format.kind} (its tables were altered)")
         return True
 
@@ -220,10 +294,9 @@ class Database:
         self._upgrade(connection, 1)
 
     def _upgrade(self, connection: sqlite3.Connection, version: int) -> None:
-        for number, statement in enumerate(self._format.additions, 2):
-            if number > version:
-                connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {number}")
+        for table in self._format.added_since(version):
+            table.create(connection)
+            connection.execute(f"PRAGMA user_version = {table.version}")
 
     def __getstate__(self) -> dict[str, Any]:
         content = None

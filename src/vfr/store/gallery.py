@@ -3,23 +3,27 @@
 import os
 import secrets
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from vfr.arrays import Floats, Indices
 from vfr.errors import GalleryError, NotFoundError, UsageError
-from vfr.store import arrays, columns
+from vfr.store import arrays, columns, labels, undo
 from vfr.store.arrays import Arrays
 from vfr.store.database import Database, Format
+from vfr.store.labels import Kind, Label, Place
 from vfr.store.rows import (
     blob,
     clean_names,
     matrix,
     qualities,
     read_spec,
+    renew_revision,
     sample_of,
     set_setting,
     setting,
@@ -44,12 +48,11 @@ FORMAT = Format(
         " landmarks BLOB NOT NULL, jpeg BLOB NOT NULL)",
         arrays.TABLE,
     ),
+    additions=(labels.TABLE,),
 )
+_UNDOABLE = "people", "sources", "exemplars", "pictures", "labels"  # the tables that corrections change
 # The kind of array that caches a method's fitted model. Raise the number when a method's fit changes.
 _FIT = "fit 1"
-# A setting that exists from an erasure until the file has been vacuumed. If that is interrupted, the next
-# change finds the setting and finishes the job.
-_VACUUM_DUE = "unswept"
 _FIXED_POINT = 2**60  # qualities are multiplied by this, so that `columns` can read them as integers
 _ALL_TABLES = (
     "people JOIN sources ON person = people.id JOIN exemplars ON source = sources.id"
@@ -73,6 +76,9 @@ class Contents:
     revision: str | None
     spec: ModelSpec | None
     names: list[str]
+    ids: columns.Integers
+    """Each person's id, in ascending order. It stays when they are renamed."""
+    has_labels: bool
     exemplars: StoredFaces
     refusals: StoredFaces
     fitted: Arrays
@@ -84,6 +90,7 @@ class GalleryStore:
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.database = Database(path, FORMAT)
+        self._recording = threading.local()
 
     def spec(self) -> ModelSpec | None:
         if not self.database.exists():
@@ -180,7 +187,48 @@ class GalleryStore:
             if not np.bincount(exemplars.people, minlength=len(names)).all():
                 raise ValueError("a person has no exemplar")
             revision, calibration = setting(connection, "revision"), arrays.read(connection, "calibration")
-            return Contents(revision, spec, list(names.values()), exemplars, refusals, fitted, calibration)
+            who = list(names.values()), ids, labels.exist(connection)
+            return Contents(revision, spec, *who, exemplars, refusals, fitted, calibration)
+
+    def id_of(self, name: str) -> int:
+        with self.database.reading() as connection:
+            return self._person(connection, name)
+
+    def has_labels(self) -> bool:
+        with self.database.reading() as connection:
+            return labels.exist(connection)
+
+    def labels(self, contents: Iterable[bytes]) -> list[Label]:
+        """The labels of the faces in the files that have these fingerprints, oldest first."""
+        with self.database.reading() as connection:
+            return labels.of_files(connection, contents)
+
+    def all_labels(self, known: columns.Integers) -> tuple[columns.Integers, list[Label]]:
+        """Every label as `labels.everything` gives it, and in full those whose ids are not `known`."""
+        with self.database.reading() as connection:
+            everything = labels.everything(connection)
+            ids = everything[0]
+            return everything, labels.with_ids(connection, ids[~np.isin(ids, known)].tolist())
+
+    def relabel(self, name: str, places: Iterable[Place], kind: Kind, replaced: Iterable[int]) -> None:
+        """Label the faces in these places as a person's, or as not theirs, in place of other labels."""
+        with self._changing(keep_fit=True, create=False) as connection:
+            labels.delete(connection, replaced)
+            labels.add(connection, self._person(connection, name), places, kind)
+
+    def unlabel(self, ids: Iterable[int]) -> None:
+        with self._changing(keep_fit=True, create=False) as connection:
+            labels.delete(connection, ids)
+
+    def withdraw(self, name: str, digests: Iterable[str], *, refused: bool = False) -> None:
+        """Take these sources from a person, who goes too if no exemplar is left."""
+        with self._changing(erase=True) as connection:
+            person, own = self._person(connection, name), "sources WHERE person = ?1 AND refused = ?2"
+            rows = ((person, refused, digest) for digest in digests)
+            connection.executemany(f"DELETE FROM {own} AND digest = ?3", rows)
+            connection.execute(
+                f"DELETE FROM people WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM {own})", [person, False]
+            )
 
     def add(
         self, spec: ModelSpec, name: str, sources: Sequence[EnrolledSource], *, refused: bool = False
@@ -214,13 +262,13 @@ class GalleryStore:
         return stored
 
     def remove(self, names: Sequence[str]) -> None:
-        with self._erasing() as connection:
+        with self._changing(erase=True) as connection:
             people = [[self._person(connection, name)] for name in names]
             connection.executemany("DELETE FROM people WHERE id = ?", people)
 
     def drop(self, exemplar: int) -> None:
         """Erase one exemplar or refusal, and its source if that has no other."""
-        with self._erasing() as connection:
+        with self._changing(erase=True) as connection:
             query = f"SELECT person, name, refused FROM {_ALL_TABLES} WHERE exemplars.id = ?"
             row = connection.execute(query, [min(max(exemplar, 0), 2**62)]).fetchone()
             if row is None:
@@ -240,7 +288,7 @@ class GalleryStore:
 
     def lift(self, refusals: Sequence[int]) -> None:
         """Erase these refusals, and all others that came from the same sources."""
-        with self._erasing() as connection:
+        with self._changing(erase=True) as connection:
             connection.executemany(
                 "DELETE FROM sources WHERE refused AND id = (SELECT source FROM exemplars WHERE id = ?)",
                 ([id] for id in refusals),
@@ -259,6 +307,7 @@ class GalleryStore:
             if person == keeper:
                 raise UsageError(f"cannot merge {name!r} into themselves")
             connection.execute("UPDATE OR IGNORE sources SET person = ? WHERE person = ?", [keeper, person])
+            connection.execute("UPDATE labels SET person = ? WHERE person = ?", [keeper, person])
             connection.execute("DELETE FROM people WHERE id = ?", [person])
 
     def convert(self, spec: ModelSpec, renew: Callable[[Exemplar], FaceSample | None]) -> None:
@@ -317,45 +366,51 @@ class GalleryStore:
                 arrays.write(connection, _FIT, fitted)
 
     @contextmanager
-    def _changing(self, *, keep_fit: bool = False, create: bool = True) -> Iterator[sqlite3.Connection]:
+    def undoable(self) -> Iterator[undo.Change]:
+        """Record what this thread changes within the block, so that `undo` can take it back.
+
+        Someone is waiting for such a change, so rebuilding the file is left to `Database.sweep`.
+        """
+        self._recording.change = change = undo.Change()
+        try:
+            yield change
+        finally:
+            self._recording.change = None
+
+    def undo(self, change: undo.Change) -> None:
+        """Take back a recorded change. It must be the latest that has not been taken back."""
+        if not change.steps:
+            return
+        with self.database.erasing(sweep=False) as connection:
+            # Rows that another program has erased since must not come back.
+            if change.interrupted or setting(connection, "revision") != change.after:
+                raise UsageError(f"{self.database.label}: another program has changed it since")
+            change.revert(connection)
+            _forget_fit(connection)
+            set_setting(connection, "revision", change.before or secrets.token_hex(8))
+
+    @contextmanager
+    def _changing(
+        self, *, keep_fit: bool = False, create: bool = True, erase: bool = False
+    ) -> Iterator[sqlite3.Connection]:
         """A write transaction that, if it changes anything, renews the revision and drops the cached fit."""
         if not create:
             self.revision()  # raises if there is no gallery
-        with self.database.writing() as connection:
+        change: undo.Change | None = getattr(self._recording, "change", None)
+        with (self.database.erasing if erase else self.database.writing)(sweep=not change) as connection:
             before = connection.total_changes
-            yield connection
-            if connection.total_changes != before:
-                set_setting(connection, "revision", secrets.token_hex(8))
-                if not keep_fit:
-                    _forget_fit(connection)
-            due = setting(connection, _VACUUM_DUE)
-        self._vacuum(due)
+            with undo.recording(connection, _UNDOABLE if change else ()) as steps:
+                yield connection
+            if connection.total_changes == before:
+                return
+            revisions = setting(connection, "revision"), renew_revision(connection)
+            if not keep_fit:
+                _forget_fit(connection)
+        if change:
+            change.add(steps, *revisions)
 
-    @contextmanager
-    def _erasing(self) -> Iterator[sqlite3.Connection]:
-        """As `_changing`, and then the file is vacuumed, so that nothing of the deleted rows remains."""
-        with self.database.reading() as connection:
-            due = setting(connection, _VACUUM_DUE)
-        self._vacuum(due)
-        with self._changing(create=False) as connection:
-            yield connection
-            set_setting(connection, _VACUUM_DUE, secrets.token_hex(8))
-
-    def _vacuum(self, token: str | None) -> None:
-        """Rebuild the file if `token`, the value of `_VACUUM_DUE`, says that this is due.
-
-        Zeroing deleted rows is not enough: SQLite can leave copies behind when it moves rows between pages.
-        """
-        if not token:
-            return
-        try:
-            self.database.vacuum()
-            with self.database.writing() as connection:
-                connection.execute("DELETE FROM settings WHERE key = ? AND value = ?", [_VACUUM_DUE, token])
-        except GalleryError as error:
-            raise GalleryError(
-                f"{error}. The change is saved, but traces of what was erased may stay until the next one"
-            ) from error
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GalleryStore, (None,), {"database": self.database}
 
     def _expect(self, connection: sqlite3.Connection, spec: ModelSpec) -> None:
         """Record the model spec in a new gallery, or check that it is the one recorded."""

@@ -2,102 +2,87 @@
 
 import logging
 import os
+import re
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
+from math import inf
 from operator import itemgetter
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vfr.errors import GalleryError, NotFoundError
-from vfr.openset.company import companions
+from vfr.media.sources import natural_key
+from vfr.openset.company import Span, companions
 from vfr.openset.templates import Templates
-from vfr.store.database import Database, Format, version_of
-from vfr.store.rows import blob, matrix, plausible, qualities, read_spec, seconds, set_setting, setting
-from vfr.types import FaceSample, ModelSpec, Tracklet
+from vfr.store import catalogue, groups, template_blocks, tracklet_rows
+from vfr.store.catalogue import Catalogue, File
+from vfr.store.database import Database, Format
+from vfr.store.groups import GroupStore
+from vfr.store.index_format import CHECKPOINT, DAMAGED, FORMAT, PLACES_OF_TRACES, REPLACED
+from vfr.store.labels import Place, place_of
+from vfr.store.rows import read_spec, renew_revision, seconds, set_setting, setting
+from vfr.store.tracklet_rows import check_lengths, number_of, tracklet_of
+from vfr.types import ModelSpec, Tracklet
 
-# In the schema, `traces` holds the tracklets, `looks` their samples' times and qualities, and `profiles`
-# their templates. These are in blocks, apart from the pictures, so that a search reads few and small rows.
-FORMAT = Format(
-    "index",
-    application_id=int.from_bytes(b"vfrI"),
-    schema=(
-        "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-        "CREATE TABLE videos (id INTEGER PRIMARY KEY, path BLOB NOT NULL, span TEXT NOT NULL,"
-        " stamp TEXT NOT NULL, boxes INTEGER NOT NULL, UNIQUE (path, span))",
-        "CREATE TABLE profiles (video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,"
-        " first INTEGER NOT NULL, count INTEGER NOT NULL, rows BLOB NOT NULL, PRIMARY KEY (video, first))",
-        "CREATE TABLE traces (video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,"
-        " place INTEGER NOT NULL, number INTEGER NOT NULL, start REAL NOT NULL, end REAL NOT NULL,"
-        " looks BLOB NOT NULL, vectors BLOB NOT NULL, boxes BLOB NOT NULL, landmarks BLOB NOT NULL,"
-        " jpeg BLOB NOT NULL, PRIMARY KEY (video, place), UNIQUE (video, number))",
-        "CREATE TABLE groups (video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,"
-        " number INTEGER NOT NULL, label INTEGER NOT NULL, PRIMARY KEY (video, number))",
-    ),
-    additions=(
-        "CREATE TABLE stills (video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,"
-        " number INTEGER NOT NULL, PRIMARY KEY (video, number))",
-    ),
-)
-# A checkpoint is deleted when its run ends. It has its own id, so that an index is never mistaken for one.
-CHECKPOINT = replace(FORMAT, kind="checkpoint", application_id=int.from_bytes(b"vfrK"))
-_LAST_GROUP = "last group"  # the setting that holds the highest group number ever given
-_REPLACED = "span LIKE 'replaced %'"  # an earlier scan of a video, which stays only for its groups
-_TRACKLET = "number, start, end, looks, vectors, traces.boxes, landmarks, jpeg"
-_BLOCK = 4096  # templates in one row
-_STREAM = 2**32  # see `_number`
-
-Wanted = Callable[[Templates], NDArray[np.bool_]]
-"""Given a video's uncentred templates, says which tracklets to load. Their companions are loaded too."""
+_LAST_SCAN = "last scan"  # the setting that holds the highest id that a scan has ever had
+_ERASURE = "erasure"
+_SCAN = "id, path, span, stamp, boxes"
+_UNUSED = f"({REPLACED} OR path NOT IN (SELECT content FROM files))"  # true of a scan that no file leads to
 
 
-@dataclass(frozen=True)
-class Key:
-    """Identifies one scan: a file's path, the time range scanned, and the file's size and date."""
+class Key(NamedTuple):
+    """What was scanned: a file's content, over a range of time."""
 
-    path: bytes
+    content: bytes
     span: str
-    stamp: str
 
     @classmethod
-    def of(cls, source: str, start: float | None, end: float | None) -> "Key | None":
-        """The key of a source as it is now. None if it is not a file."""
-        path = Path(source)
-        if not os.path.isfile(path):  # noqa: PTH113
-            return None
-        status = path.stat()
-        span = f"{float(start or 0)}-{'' if end is None else float(end)}"
-        return cls(os.fsencode(path.resolve()), span, f"{status.st_size} {status.st_mtime_ns}")
+    def of(cls, content: bytes, start: float | None, end: float | None) -> "Key":
+        return cls(content, f"{float(start or 0)}-{'' if end is None else float(end)}")
 
 
-class Member(NamedTuple):
-    """Identifies one tracklet in an index: its video's path and time range, and its number there."""
+class Scan(NamedTuple):
+    """One reading of a file. Its `id` is never given to another."""
 
-    path: bytes
-    span: str
-    number: int
+    id: int
+    content: bytes
+    span: Span
+    has_boxes: bool
+    damaged: bool
+    former: bytes | None
+    """What stood for its content before the file had a fingerprint."""
 
-    @classmethod
-    def of(cls, key: Key, tracklet: Tracklet) -> "Member":
-        return cls(key.path, key.span, _number(tracklet))
+    @property
+    def contents(self) -> list[bytes]:
+        """All that a label may know its file by."""
+        return [self.content, self.former] if self.former else [self.content]
 
 
-@dataclass(frozen=True)
-class Groups:
-    """The tracklets of an index that have a group.
+class Outline(NamedTuple):
+    """A scan's tracklets without their samples and pictures. Each part has an entry for each tracklet."""
 
-    `labels` (the group numbers) and the uncentred `templates` have an entry for each of `members`.
-    """
-
-    members: list[Member]
-    labels: list[int]
+    rows: list[int]
+    places: list[Place]
     templates: Templates
-    last: int
-    """The highest number that a group has ever had."""
+    """Uncentred."""
+    still: list[bool]
+
+
+class Revisions(NamedTuple):
+    """Tokens by which a reader notices changes. Each is replaced by every change of its kind."""
+
+    files: str | None
+    groups: str | None
+    erasure: str | None
+    """Until this changes, a scan's tracklets stay as they are."""
+
+
+Wanted = Callable[[Scan, Templates], tuple[NDArray[np.bool_], Sequence[Span]]]
+"""Given a scan's uncentred templates, says which tracklets to load, and the times of which to load all."""
 
 
 class IndexStore:
@@ -105,12 +90,17 @@ class IndexStore:
 
     def __init__(self, path: str | os.PathLike[str], format: Format = FORMAT) -> None:
         self.database = Database(path, format)
+        self.catalogue, self.groups = Catalogue(self.database), GroupStore(self.database)
 
     def spec(self) -> ModelSpec | None:
         if not self.database.exists():
             return None
         with self.database.reading() as connection:
             return read_spec(connection)
+
+    def revisions(self) -> Revisions:
+        with self.database.reading() as connection:
+            return Revisions(*(setting(connection, key) for key in ("revision", groups.REVISION, _ERASURE)))
 
     def claim(self, spec: ModelSpec) -> None:
         """Create the index for this model spec, or check that it was made with it."""
@@ -120,86 +110,131 @@ class IndexStore:
         if self.spec() != spec:
             raise self.database.error("made with another method or network; name a new index")
 
-    def held(self, keys: Iterable[Key | None], boxes: bool) -> list[bool]:
-        """Whether the index has each of these scans: with its boxes, if `boxes` asks for them."""
+    def held(self, keys: Iterable[Key | None], boxes: bool) -> list[Scan | None]:
+        """The complete scan of each key, if there is one: with its boxes, if `boxes` asks for them."""
         with self.database.reading() as connection:
-            return [key is not None and _video(connection, key, boxes) is not None for key in keys]
+            found = [_scans(connection, "path = ? AND span = ?", *key) if key else [] for key in keys]
+        return [
+            next((scan for scan in scans if not scan.damaged and scan.has_boxes >= boxes), None)
+            for scans in found
+        ]
 
-    def put(self, key: Key, tracklets: Sequence[Tracklet], templates: Templates, boxes: bool) -> None:
-        """Store a video's tracklets in place of its earlier ones. Existing groups keep their numbers."""
+    def everything(self, *, covered: bool = False) -> list[tuple[list[File], Scan]]:
+        """What a search without sources goes through: each scan with its copies, in order of path.
+
+        A scan of a part of a file is left out if another covers that part, unless `covered` asks for it.
+        """
+        copies: dict[bytes, list[File]] = {}
+        for file in self.catalogue.files():
+            copies.setdefault(file.content, []).append(file)
+        with self.database.reading() as connection:
+            scans = _scans(connection, f"NOT {REPLACED}")
+        found, reached = [], dict[bytes, float]()
+        for scan in sorted(scans, key=lambda scan: (scan.span[0], -scan.span[1])):
+            if scan.content in copies and (covered or scan.span[1] > reached.get(scan.content, -inf)):
+                reached[scan.content] = scan.span[1]
+                found.append((_best_first(copies[scan.content]), scan))
+        return sorted(found, key=lambda entry: natural_key(entry[0][0].name))
+
+    def put(
+        self,
+        key: Key,
+        tracklets: Sequence[Tracklet],
+        templates: Templates,
+        *,
+        boxes: bool,
+        damaged: bool = False,
+    ) -> Scan:
+        """Store a file's tracklets in place of its earlier ones. Existing groups keep their numbers."""
         with self.database.writing() as connection:
-            query = "SELECT id FROM videos WHERE path = ? AND span = ?"
-            earlier = connection.execute(query, [key.path, key.span]).fetchone()
-            if earlier:
-                connection.execute("UPDATE videos SET span = 'replaced ' || id WHERE id = ?", earlier)
-            video = connection.execute(
-                "INSERT INTO videos VALUES (NULL, ?, ?, ?, ?)", [key.path, key.span, key.stamp, boxes]
-            ).lastrowid
-            rows = np.column_stack([templates.quality, templates.count, templates.signatures])
-            for first in range(0, len(rows), _BLOCK):
-                block = rows[first : first + _BLOCK]
-                connection.execute(
-                    "INSERT INTO profiles VALUES (?, ?, ?, ?)", [video, first, len(block), blob(block)]
-                )
+            earlier = _scans(connection, "path = ? AND span = ?", *key)
+            connection.execute("UPDATE videos SET span = 'replaced ' || id WHERE path = ? AND span = ?", key)
+            video = _next_id(connection)
+            stamp = DAMAGED if damaged else (earlier and earlier[0].former) or ""
+            connection.execute("INSERT INTO videos VALUES (?, ?, ?, ?, ?)", [video, *key, stamp, boxes])
+            template_blocks.write(connection, video, templates)
             connection.executemany(
                 "INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                ((video, place, *_row(tracklet)) for place, tracklet in enumerate(tracklets)),
+                ((video, row, *tracklet_rows.row_of(one)) for row, one in enumerate(tracklets)),
             )
-            stills = ((video, _number(tracklet)) for tracklet in tracklets if tracklet.still)
+            connection.execute(f"INSERT INTO places {PLACES_OF_TRACES} WHERE video = ?", [video])
+            stills = ((video, number_of(one.stream, one.number)) for one in tracklets if one.still)
             connection.executemany("INSERT INTO stills VALUES (?, ?)", stills)
             if earlier:
-                _hand_on_groups(connection, earlier[0], video)
+                groups.hand_on(connection, earlier[0].id, video)
+            renew_revision(connection)
+            return _scans(connection, "id = ?", video)[0]
 
-    def get(self, keys: Sequence[Key], wanted: Wanted | None) -> list[list[Tracklet] | None]:
-        """Each video's tracklets, or only the `wanted` ones. None for a video that is not in the index."""
+    def tidy(self) -> None:
+        """Delete the scans that no file leads to.
+
+        Such a scan may be all that ties a group's number to its person. So it stays until each of its
+        groups has another member.
+        """
         with self.database.reading() as connection:
-            videos = (_video(connection, key, False) for key in keys)
-            found = [None if video is None else _tracklets(connection, video, wanted) for video in videos]
-            _check_lengths(tracklet for tracklets in found for tracklet in tracklets or ())
+            unused = _unused(connection)
+            spare = [id for id in unused if not groups.depend_on(connection, id, unused)]
+        if spare:
+            with self.database.writing() as connection:
+                _delete_unused(connection, spare)
+
+    def get(self, scans: Sequence[Scan], wanted: Wanted | None, *, boxes: bool) -> list[list[Tracklet]]:
+        """Each scan's tracklets, or only the `wanted` ones and their companions."""
+        with self.database.reading() as connection:
+            found = []
+            for scan in scans:
+                self._expect(connection, scan)
+                rows = None if wanted is None else _wanted_rows(connection, scan, wanted)
+                found.append(_tracklets(connection, scan.id, rows, boxes))
+            check_lengths(tracklet for tracklets in found for tracklet in tracklets)
             return found
 
-    def groups(self, nobody: Templates) -> Groups:
-        """Read all grouped tracklets. `nobody` is an empty `Templates` of the width that theirs must have."""
-        with self.database.reading() as connection:
-            rows = connection.execute(
-                "SELECT video, place, label, path, span, number FROM groups JOIN traces USING (video, number)"
-                " JOIN videos ON id = video ORDER BY video, place"
-            ).fetchall()
-            parts = [
-                _templates(connection, video)[[place for _, place, *_ in own]]
-                for video, own in groupby(rows, itemgetter(0))
-            ]
-            templates = Templates.join([nobody, *parts])
-            members = [Member(*row[3:]) for row in rows]
-            return Groups(members, [int(row[2]) for row in rows], templates, _last_group(connection))
+    def tracklets(self, rows: Iterable[tuple[int, int]], *, boxes: bool = False) -> list[Tracklet]:
+        """Single tracklets, each given by its scan's id and its row there."""
+        with self.reader(boxes=boxes) as read:
+            check_lengths(found := [read(video, row) for video, row in rows])
+            return found
 
-    def add_to_groups(self, before: Groups, labels: Mapping[Member, int], last: int) -> None:
-        """Store more tracklets' groups. Fails if another run has made groups since `before` was read."""
-        with self.database.writing() as connection:
-            if _last_group(connection) != before.last:
-                raise self.database.error("another run made groups meanwhile; try again")
-            connection.executemany(
-                "INSERT OR IGNORE INTO groups SELECT id, ?, ? FROM videos WHERE path = ? AND span = ?",
-                ((number, label, path, span) for (path, span, number), label in labels.items()),
-            )
-            current = f"SELECT label FROM groups JOIN videos ON id = video WHERE NOT {_REPLACED}"
-            needed = f"SELECT video FROM groups WHERE label NOT IN ({current})"
-            connection.execute(f"DELETE FROM videos WHERE {_REPLACED} AND id NOT IN ({needed})")
-            set_setting(connection, _LAST_GROUP, str(last))
+    @contextmanager
+    def reader(self, *, boxes: bool = False) -> Iterator[Callable[[int, int], Tracklet]]:
+        """Yield a function that reads one tracklet, given as for `tracklets`. All share one transaction."""
 
-    def group(self, label: int) -> list[tuple[str, Tracklet]]:
-        """The path and the tracklet of each member of one group."""
+        def read(video: int, row: int) -> Tracklet:
+            if not (found := _tracklets(connection, video, [row], boxes)):
+                raise NotFoundError(f"{self.database.label}: no longer holds this appearance")
+            return found[0]
+
         with self.database.reading() as connection:
-            rows = connection.execute(
-                f"SELECT path, {_TRACKLET} FROM groups JOIN traces USING (video, number)"
-                " JOIN videos ON id = video WHERE label = ? ORDER BY video, start",
-                [min(max(label, -1), 2**62)],
-            )
-            members = [(os.fsdecode(path), _tracklet(rest)) for path, *rest in rows]
-            _check_lengths(tracklet for _, tracklet in members)
-        if not members:
-            raise NotFoundError(f"{self.database.label}: no group {label}; `vfr cluster --index` lists them")
-        return members
+            yield read
+
+    def sizes(self) -> dict[int, int]:
+        """The number of tracklets of each scan that has any."""
+        with self.database.reading() as connection:
+            return dict(connection.execute("SELECT video, count(*) FROM traces GROUP BY video"))
+
+    def has_unused(self) -> bool:
+        """Whether there is a scan that no file leads to."""
+        with self.database.reading() as connection:
+            return bool(_unused(connection))
+
+    def outlines(self, scans: Iterable[Scan]) -> list[Outline]:
+        with self.database.reading() as connection:
+            return [_outline(connection, scan) for scan in scans]
+
+    def erase(self, files: Iterable[File] = (), tracklets: Iterable[tuple[int, int]] = ()) -> None:
+        """Erase files, or tracklets given as for `tracklets`, and every scan that no file then leads to."""
+        with self.database.erasing() as connection:
+            catalogue.delete(connection, files)
+            _next_id(connection)
+            for video, own in groupby(sorted(tracklets), itemgetter(0)):
+                _erase_tracklets(connection, video, [row for _, row in own])
+            _delete_unused(connection, _unused(connection))
+            groups.drop_empty(connection)
+            set_setting(connection, _ERASURE, renew_revision(connection))
+
+    def _expect(self, connection: sqlite3.Connection, scan: Scan) -> None:
+        if not connection.execute("SELECT 1 FROM videos WHERE id = ?", [scan.id]).fetchone():
+            raise self.database.error("changed while it was being read; try again")
 
 
 class Checkpoint(IndexStore):
@@ -235,99 +270,96 @@ class Checkpoint(IndexStore):
         self.database.path.resolve().unlink(missing_ok=True)
 
 
-def _hand_on_groups(connection: sqlite3.Connection, earlier: int, video: int | None) -> None:
-    """After a video is scanned again, move the groups of its unchanged tracklets to the new scan.
+def _scans(connection: sqlite3.Connection, condition: str, *values: object) -> list[Scan]:
+    found = []
+    for id, content, span, stamp, boxes in connection.execute(
+        f"SELECT {_SCAN} FROM videos WHERE {condition}", values
+    ):
+        start, end = re.split("(?<!e)-", span)  # The dash of a number such as 1e-05 is no separator.
+        former = stamp if isinstance(stamp, bytes) else None
+        found.append(
+            Scan(id, b"" + content, (float(start), float(end or inf)), bool(boxes), stamp == DAMAGED, former)
+        )
+    return found
 
-    The other earlier tracklets may be all that ties a group's number to its person. So the earlier scan
-    stays until each of its groups has another member.
-    """
-    connection.execute(
-        "UPDATE groups SET video = :video WHERE video = :earlier AND number IN"
-        " (SELECT number FROM traces AS old JOIN traces AS new USING (number, start, end, vectors)"
-        " WHERE old.video = :earlier AND new.video = :video)",
-        {"earlier": earlier, "video": video},
+
+def _best_first(copies: list[File]) -> list[File]:
+    """The copies of one content, first those that are there now."""
+    return copies if len(copies) == 1 else sorted(copies, key=lambda file: file.state() != "online")
+
+
+def _next_id(connection: sqlite3.Connection) -> int:
+    (highest,) = connection.execute("SELECT coalesce(max(id), 0) FROM videos").fetchone()
+    id = max(int(highest), int(setting(connection, _LAST_SCAN) or 0)) + 1
+    set_setting(connection, _LAST_SCAN, str(id))
+    return id
+
+
+def _unused(connection: sqlite3.Connection) -> list[int]:
+    return [id for (id,) in connection.execute(f"SELECT id FROM videos WHERE {_UNUSED}")]
+
+
+def _delete_unused(connection: sqlite3.Connection, ids: Sequence[int]) -> None:
+    for id in ids:
+        groups.outdate(connection, "video = ?", id)
+        connection.execute(f"DELETE FROM videos WHERE id = ? AND {_UNUSED}", [id])
+
+
+def _erase_tracklets(connection: sqlite3.Connection, video: int, rows: Sequence[int]) -> None:
+    template_blocks.blank(connection, video, rows)
+    for row in rows:
+        own = "video = ?1 AND number IN (SELECT number FROM traces WHERE video = ?1 AND place = ?2)"
+        groups.outdate(connection, own, video, row)
+        for table in ("groups", "stills"):
+            connection.execute(f"DELETE FROM {table} WHERE {own}", [video, row])
+        for table in ("places", "traces"):
+            connection.execute(f"DELETE FROM {table} WHERE video = ? AND place = ?", [video, row])
+
+
+def _stills(connection: sqlite3.Connection, video: int) -> set[int]:
+    return {number for (number,) in connection.execute("SELECT number FROM stills WHERE video = ?", [video])}
+
+
+def _outline(connection: sqlite3.Connection, scan: Scan) -> Outline:
+    query = "SELECT place, number, start, end, boxes FROM places WHERE video = ? ORDER BY place"
+    stored, stills = connection.execute(query, [scan.id]).fetchall(), _stills(connection, scan.id)
+    rows = [int(row[0]) for row in stored]
+    places = [place_of(scan.content, *place) for _, *place in stored]
+    tracklet_rows.check_boxes([place.boxes for place in places])
+    templates = template_blocks.read(connection, scan.id)[rows]
+    return Outline(rows, places, templates, [place.number in stills for place in places])
+
+
+def _wanted_rows(connection: sqlite3.Connection, scan: Scan, wanted: Wanted) -> list[int]:
+    templates = template_blocks.read(connection, scan.id)
+    if not len(templates):
+        return []
+    chosen, times = wanted(scan, templates)
+    if not (chosen.any() or times):
+        return []
+    query = "SELECT place, start, end FROM places WHERE video = ? ORDER BY place"
+    stored = connection.execute(query, [scan.id]).fetchall()
+    rows, spans = (
+        [int(row[0]) for row in stored],
+        [(seconds(start), seconds(end)) for _, start, end in stored],
     )
-    connection.execute("DELETE FROM videos WHERE id = ? AND id NOT IN (SELECT video FROM groups)", [earlier])
+    chosen, (starts, ends) = chosen[rows], np.reshape(spans, (-1, 2)).T
+    for start, end in times:
+        chosen |= (starts <= end) & (ends >= start)
+    together = companions(spans)
+    return sorted({rows[at] for own in np.flatnonzero(chosen).tolist() for at in (own, *together[own])})
 
 
-def _last_group(connection: sqlite3.Connection) -> int:
-    (highest,) = connection.execute("SELECT coalesce(max(label), 0) FROM groups").fetchone()
-    return max(int(highest), int(setting(connection, _LAST_GROUP) or 0))
-
-
-def _templates(connection: sqlite3.Connection, video: int) -> Templates:
-    blocks = connection.execute("SELECT count, rows FROM profiles WHERE video = ? ORDER BY first", [video])
-    parts = [np.frombuffer(content, "<f4").reshape(count, -1) for count, content in blocks]
-    rows = plausible(np.concatenate(parts)) if parts else np.empty((0, 2), np.float32)
-    return Templates(rows[:, 2:], rows[:, 0], rows[:, 1], np.zeros(len(rows), np.float32))
-
-
-def _video(connection: sqlite3.Connection, key: Key, boxes: bool) -> int | None:
-    row = connection.execute(
-        "SELECT id FROM videos WHERE path = ? AND span = ? AND stamp = ? AND boxes >= ?",
-        [key.path, key.span, key.stamp, boxes],
-    ).fetchone()
-    return None if row is None else int(row[0])
-
-
-def _tracklets(connection: sqlite3.Connection, video: int, wanted: Wanted | None) -> list[Tracklet]:
-    tracklets = list(map(_tracklet, _rows(connection, video, wanted)))
-    if tracklets and version_of(connection) > 1:
-        stills = {
-            number for (number,) in connection.execute("SELECT number FROM stills WHERE video = ?", [video])
-        }
-        for tracklet in tracklets:
-            tracklet.still = _number(tracklet) in stills
+def _tracklets(
+    connection: sqlite3.Connection, video: int, rows: Sequence[int] | None, boxes: bool
+) -> list[Tracklet]:
+    query = f"SELECT {tracklet_rows.columns(boxes=boxes)} FROM traces WHERE video = ?"
+    if rows is None:
+        tracklets = list(map(tracklet_of, connection.execute(f"{query} ORDER BY place", [video])))
+    else:
+        one = f"{query} AND place = ?"
+        tracklets = [tracklet_of(stored) for row in rows for stored in connection.execute(one, [video, row])]
+    stills = _stills(connection, video) if tracklets else set()
+    for tracklet in tracklets:
+        tracklet.still = number_of(tracklet.stream, tracklet.number) in stills
     return tracklets
-
-
-def _rows(connection: sqlite3.Connection, video: int, wanted: Wanted | None) -> Iterable[Sequence[Any]]:
-    query = f"SELECT {_TRACKLET} FROM traces WHERE video = ?"
-    if wanted is None:
-        return connection.execute(f"{query} ORDER BY place", [video])
-    templates = _templates(connection, video)
-    places = np.flatnonzero(wanted(templates)).tolist() if len(templates) else []
-    if places:
-        spans = connection.execute("SELECT start, end FROM traces WHERE video = ? ORDER BY place", [video])
-        together = companions([(seconds(start), seconds(end)) for start, end in spans])
-        places = sorted({*places, *(other for place in places for other in together[place])})
-    return (connection.execute(f"{query} AND place = ?", [video, at]).fetchone() for at in places)
-
-
-def _check_lengths(tracklets: Iterable[Tracklet]) -> None:
-    if len({len(tracklet.samples[0].vector) for tracklet in tracklets}) > 1:
-        raise ValueError("its vectors differ in length")
-
-
-def _number(tracklet: Tracklet) -> int:
-    """A tracklet's stored number. The format has no column for the stream, so that is in the upper half."""
-    return (tracklet.stream - 1) * _STREAM + tracklet.number
-
-
-def _row(tracklet: Tracklet) -> tuple[object, ...]:
-    """A tracklet as the columns that `_TRACKLET` lists."""
-    timings = np.array([(sample.time, sample.quality) for sample in tracklet.samples], "<f8")
-    vectors = np.array([sample.vector for sample in tracklet.samples])
-    boxes = np.array([(time, *box) for time, box in tracklet.boxes], "<f8")
-    best = tracklet.best
-    content = timings.tobytes(), blob(vectors), boxes.tobytes(), blob(best.landmarks), best.jpeg
-    return _number(tracklet), tracklet.start, tracklet.end, *content
-
-
-def _tracklet(row: Sequence[Any]) -> Tracklet:
-    """The inverse of `_row`, with every value checked. Only the best sample has a picture."""
-    number, start, end, timings, vectors, boxes, landmarks, jpeg = row
-    pairs = np.frombuffer(timings, "<f8").reshape(-1, 2).tolist()
-    top = max(quality for _, quality in pairs)
-    qualities([quality for _, quality in pairs])
-    points = matrix([landmarks]).reshape(5, 2)
-    rows = plausible(np.frombuffer(vectors, "<f4").reshape(len(pairs), -1))
-    samples = [
-        FaceSample(seconds(time), quality, vector, b"" + jpeg if quality == top else b"", points)
-        for (time, quality), vector in zip(pairs, rows, strict=True)
-    ]
-    edges = np.frombuffer(boxes, "<f8").reshape(-1, 5)
-    plausible(edges[:, 1:])
-    path = [(seconds(time), (x0, y0, x1, y1)) for time, x0, y0, x1, y1 in edges.tolist()]
-    stream, number = divmod(int(number), _STREAM)
-    return Tracklet(number, seconds(start), seconds(end), samples, path, stream=stream + 1)

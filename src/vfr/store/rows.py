@@ -3,6 +3,7 @@
 A failed check raises `ValueError`, which `Database` reports as a damaged file.
 """
 
+import secrets
 import sqlite3
 import unicodedata
 from collections.abc import Iterable
@@ -84,6 +85,12 @@ def set_setting(connection: sqlite3.Connection, key: str, value: str, *, replace
     connection.execute(
         f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO settings VALUES (?, ?)", [key, value]
     )
+
+
+def renew_revision(connection: sqlite3.Connection, key: str = "revision") -> str:
+    """Replace the token by which readers notice a change, and return it."""
+    set_setting(connection, key, token := secrets.token_hex(8))
+    return token
 
 
 def read_spec(connection: sqlite3.Connection) -> ModelSpec | None:
