@@ -5,6 +5,8 @@
 Without arguments it first makes both, in demo/, from two public-domain portraits.
 """
 
+import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -70,7 +72,15 @@ def main(arguments):
     people, video = arguments or make_material(Path("demo"))
     options = method_options(people)
     print("vfr identify", *options, people, video, file=sys.stderr)
-    sys.exit(subprocess.call([sys.executable, "-m", "vfr", "identify", *options, "--", people, video]))
+    if status := subprocess.call([sys.executable, "-m", "vfr", "identify", *options, "--", people, video]):
+        sys.exit(status)
+    print("\nTo see who is where in your browser, and to name and correct them:", file=sys.stderr)
+    program, gallery = (
+        os.path.relpath(Path(sys.executable).with_name("vfr")),
+        "people.vfr" if arguments else "demo/people.vfr",
+    )
+    for command, source in (("enroll", people), ("review", video)):
+        print(" ", shlex.join([program, command, *options, gallery, str(source)]), file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from vfr.cli import enroll, evaluate, gallery, index, search
+from vfr.cli import enroll, evaluate, gallery, index, review, search
 from vfr.cli.run import say
 from vfr.cli.signals import stop_on_signals
 from vfr.errors import UsageError, VfrError
@@ -26,6 +26,7 @@ for command in (
     search.identify,
     search.find,
     search.cluster,
+    review.review,
     evaluate.evaluate,
     gallery.gallery,
     index.index,
