@@ -89,6 +89,7 @@ def cluster(gallery: str | None, **arguments: Any) -> None:
         say(counted(groups, "group"))
         if groups and (index := arguments["index"]):
             say(f"to name one: vfr enroll GALLERY --index {index} --group NUMBER --name NAME")
+            say(f"to name them in your browser: vfr review GALLERY --index {index}")
 
 
 class _Search(Run):

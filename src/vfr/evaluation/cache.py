@@ -60,7 +60,7 @@ class Cache:
         except OSError as error:
             raise GalleryError(f"{path}: {reason(error)}; name another cache, or use none") from None
         self._database = Database(path, FORMAT)
-        with self._database.writing() as connection:
+        with self._database.writing(sweep=False) as connection:
             # Each key starts with its version and a space, which sorts before the tilde.
             connection.execute("DELETE FROM arrays WHERE kind < ? OR kind > ?", [version(), version() + "~"])
 
@@ -71,6 +71,6 @@ class Cache:
             found = arrays.read(connection, entry)
         if not found:
             found = make()
-            with self._database.writing() as connection:
+            with self._database.writing(sweep=False) as connection:
                 arrays.write(connection, entry, found)
         return found

@@ -160,12 +160,13 @@ class Database:
     def writing(self, *, sweep: bool = True) -> Iterator[sqlite3.Connection]:
         """A write transaction, committed if the block succeeds. Creates or upgrades the file if need be.
 
-        Without `sweep`, rebuilding the file after an erasure is left for a later change.
+        Without `sweep`, rebuilding the file after an erasure is left for a later change. With it, the format
+        needs a table of `settings`.
         """
         with self._writing() as connection:
             yield connection
-            due = setting(connection, _VACUUM_DUE)
-        self._vacuum(due if sweep else None)
+            due = setting(connection, _VACUUM_DUE) if sweep else None
+        self._vacuum(due)
 
     @contextmanager
     def erasing(self, *, sweep: bool = True) -> Iterator[sqlite3.Connection]:

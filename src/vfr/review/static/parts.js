@@ -65,7 +65,9 @@ export function redraw(container, ...children) {
   }
   if (!before.includes(active)) return;
   const at = before.indexOf(active), heirs = [...before.slice(at), ...before.slice(0, at).reverse()].filter(likeActive);
-  heirs.map((one) => after.get(one.dataset.key)).find(Boolean)?.focus({ preventScroll: after.has(active.dataset.key) });
+  const heir = heirs.map((one) => after.get(one.dataset.key)).find(Boolean);
+  heir?.focus({ preventScroll: true });
+  if (!after.has(active.dataset.key)) heir?.scrollIntoView({ block: "nearest" });
 }
 
 export function nameInput(placeholder, value = "") {
