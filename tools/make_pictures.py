@@ -5,6 +5,7 @@ python tools/make_pictures.py
 
 import contextlib
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -35,7 +36,7 @@ def main():
 
     reports.write_report(found, "report.html", gallery)
     with sync_playwright() as playwright:
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
         page = browser.new_page(viewport={"width": 1100, "height": 560})
         page.goto(Path("report.html").absolute().as_uri())
@@ -44,6 +45,17 @@ def main():
         page.evaluate("document.querySelector('video').pause()")
         page.wait_for_timeout(500)
         page.screenshot(path=PICTURES / "report.png")
+
+        line = [sys.executable, "-m", "vfr", "review", "people.vfr", clip, "--no-browser"]
+        with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+            page.set_viewport_size({"width": 1100, "height": 620})
+            page.goto(server.stdout.readline().strip())
+            page.get_by_placeholder("Add a name").first.fill(demo.HOPPER)
+            page.keyboard.press("Enter")
+            page.wait_for_timeout(7000)  # The notice of the decision goes.
+            page.evaluate("scrollTo(0, 0)")
+            page.screenshot(path=PICTURES / "review.png")
+            server.terminate()
 
 
 if __name__ == "__main__":
