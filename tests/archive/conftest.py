@@ -1,18 +1,6 @@
-import shutil
-
 import pytest
 
-from support.archives import named, write_footage
-
-
-@pytest.fixture(scope="session")
-def recorded(networks, tmp_path_factory):
-    return write_footage(tmp_path_factory.mktemp("recorded") / "footage")
-
-
-@pytest.fixture
-def footage(recorded, tmp_path):
-    return shutil.copytree(recorded, tmp_path / "footage")
+from support.archives import footage, named, recorded  # noqa: F401
 
 
 @pytest.fixture
@@ -26,6 +14,6 @@ def index(tmp_path):
 
 
 @pytest.fixture
-def archive(gallery, index, footage):
+def archive(gallery, index, footage):  # noqa: F811
     with named(gallery, index, footage) as archive:
         yield archive

@@ -1,20 +1,8 @@
-import shutil
-
 import pytest
 
-from support.archives import write_footage
+from support.archives import footage, recorded  # noqa: F401
 from support.browser import browser, complaints, page  # noqa: F401
 from support.processes import start
-
-
-@pytest.fixture(scope="session")
-def recorded(networks, tmp_path_factory):
-    return write_footage(tmp_path_factory.mktemp("recorded") / "footage")
-
-
-@pytest.fixture
-def footage(recorded, tmp_path):
-    return shutil.copytree(recorded, tmp_path / "footage")
 
 
 @pytest.fixture

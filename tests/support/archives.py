@@ -1,6 +1,9 @@
 """Small archives: real footage of two people, and an index of many made-up ones."""
 
+import shutil
+
 import numpy as np
+import pytest
 
 import vfr
 from support.portraits import COLLINS, HOPPER, scene, write_clip, write_photo
@@ -31,6 +34,17 @@ def write_footage(folder):
     write_clip(folder / "panel.mp4", panel, 2)
     write_photo(folder / "photo.jpg", scene((HOPPER, 300, 170, 140, -5), background=1))
     return folder
+
+
+@pytest.fixture(scope="session")
+def recorded(networks, tmp_path_factory):
+    return write_footage(tmp_path_factory.mktemp("recorded") / "footage")
+
+
+@pytest.fixture
+def footage(recorded, tmp_path):
+    """A copy of that, which a test may change."""
+    return shutil.copytree(recorded, tmp_path / "footage")
 
 
 def named(gallery, index, footage):
