@@ -49,7 +49,7 @@ test-installs: $(VENV)/extra-test
 	tests/install/clean.sh $(PYTHON) $(VENV)/sdist/*.tar.gz $(BIN)/pytest
 	tests/install/clean.sh $(PYTHON) "git+file://$$(pwd | sed 's/ /%20/g')@$$(git rev-parse HEAD)" $(BIN)/pytest
 
-# pip cannot resolve to the lowest versions. They have wheels for Python 3.11.
+# pip cannot resolve to the lowest versions.
 test-oldest: $(VENV)/built
 	$(PIP) install uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/oldest
@@ -68,7 +68,7 @@ test-sanitizers: $(VENV)/extra-test
 		-W error::pytest.PytestUnraisableExceptionWarning $(or $(TESTS),-m kernel)
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Set PYTHON to Python 3.11 or later.")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Set PYTHON to Python 3.14.")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/built: $(SOURCES) | $(BIN)/pip

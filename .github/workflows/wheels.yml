@@ -21,7 +21,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install "cibuildwheel==4.4.*"
       - run: python -m cibuildwheel --output-dir dist
       - uses: actions/upload-artifact@v6

@@ -3,15 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 from vfr.errors import UsageError
 
-T = TypeVar("T")
-
 
 @dataclass_transform(eq_default=False)
-def estimator(cls: type[T]) -> type[T]:
+def estimator[T](cls: type[T]) -> type[T]:
     """Give a class the `__init__` that scikit-learn expects: it stores each annotated parameter unchanged."""
     return dataclass(eq=False, repr=False)(cls)
 

@@ -3,15 +3,13 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from vfr.errors import UsageError
-
-Value = TypeVar("Value")
 
 _lock = threading.Lock()
 _users = 0  # callers inside `single_threaded_libraries`; the last to leave restores the libraries' settings
@@ -19,17 +17,6 @@ _restore = ExitStack()
 if hasattr(os, "register_at_fork"):
     # Held across fork, or the child could inherit it locked by a thread that does not exist there.
     os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
-
-
-class lazy(Generic[Value]):
-    """`functools.cached_property`, without the lock that Python 3.11 shares among a class's objects."""
-
-    def __init__(self, make: Callable[[Any], Value]) -> None:
-        self._make = make
-
-    def __get__(self, instance: Any, owner: type) -> Value:
-        value: Value = instance.__dict__.setdefault(self._make.__name__, self._make(instance))
-        return value
 
 
 def available() -> int:

@@ -41,7 +41,7 @@ class Detection:
     """About how far the face is turned clockwise, in radians. Its box is never turned."""
 
     @classmethod
-    def from_box(cls, box: Box, score: float) -> "Detection":
+    def from_box(cls, box: Box, score: float) -> Detection:
         """A face whose landmarks are taken to lie where they usually do in such a box."""
         typical, found = np.reshape(_TYPICAL_BOX, (2, 2)), np.reshape(box, (2, 2))
         scale = np.sqrt(np.prod(found[1] - found[0]) / np.prod(typical[1] - typical[0]))
@@ -63,7 +63,7 @@ class ModelSpec:
         return json.dumps(asdict(self))
 
     @classmethod
-    def parse(cls, text: str) -> "ModelSpec":
+    def parse(cls, text: str) -> ModelSpec:
         values = json.loads(text)
         if not isinstance(values, dict) or not all(isinstance(v, str | None) for v in values.values()):
             raise ValueError("its method is not recorded")

@@ -43,7 +43,7 @@ class Observer(Protocol):
     def review(self, doubts: list[Doubt]) -> None:
         """The times of a blurred copy that deserve a look."""
 
-    def interruptible(self, results: Generator[Any, None, None]) -> Iterator[Any]:
+    def interruptible(self, results: Generator[Any]) -> Iterator[Any]:
         """A live search's results. To end it with its files, throw `KeyboardInterrupt` into the generator."""
 
 

@@ -300,7 +300,7 @@ def test_any_decisions_show_in_other_commands_and_are_undone_in_turn(crowd, tmp_
             try:
                 decide(archive, *decision)
                 history.append(state())
-            except (vfr.UsageError, vfr.NotFoundError):
+            except vfr.UsageError, vfr.NotFoundError:
                 assert state() == history[-1]
         for earlier in reversed(history[:-1]):
             assert archive.undo()

@@ -147,6 +147,7 @@ def test_a_request_that_makes_no_sense_gets_a_reason(url):
     ):
         status, _, answer = fetch(url + path, body)
         assert status == 400 and "vfr-" not in json.loads(answer)["error"]
+    assert fetch(f"{url}search-by-photo", "", **{"Content-Length": str(2**30)})[0] == 413
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "ndjson", "srt", "vtt"])

@@ -39,7 +39,7 @@ foreach name : names
 endforeach
 
 py.install_sources('__init__.py', subdir: 'vfr/_ext')
-extension = {'limited_api': '3.11', 'install': true}
+extension = {'limited_api': '3.14', 'install': true}
 foreach name, source : sources
   py.extension_module(name, source, subdir: 'vfr/_ext', kwargs: extension)
 endforeach

@@ -36,7 +36,7 @@ def decide(
     with index.reader() as read:
 
         def samples_of(at: int) -> list[FaceSample]:
-            return read(*table.stored([needed[at]])[0]).samples
+            return read(*table.stored(needed[at : at + 1])[0]).samples
 
         return matcher.decisions(table.templates[needed], rate, samples_of, company, labelled[needed], own)
 

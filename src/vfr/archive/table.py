@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -19,7 +20,6 @@ from vfr.store.groups import Everything, Member
 from vfr.store.index import IndexStore, Scan
 from vfr.store.labels import Place
 from vfr.store.tracklet_rows import STREAM
-from vfr.threads import lazy
 
 _ROWS = 2**24  # An appearance's id is its scan's times this, plus its row there. JavaScript holds it exactly.
 _PHOTO = 2.0  # seconds that a photo is worth, where faces are put in order: as much as a short shot
@@ -41,13 +41,13 @@ class FaceTable:
     _companions: dict[int, dict[int, list[int]]] = field(default_factory=dict, init=False)
 
     @classmethod
-    def empty(cls, models: Models) -> "FaceTable":
+    def empty(cls, models: Models) -> FaceTable:
         none = np.empty(0, np.intp)
         return cls(
             {}, none, [], none, np.empty(0), np.empty(0), np.empty(0, bool), models.pooler.templates([])
         )
 
-    def updated(self, index: IndexStore, models: Models, *, covered: bool = False) -> "FaceTable":
+    def updated(self, index: IndexStore, models: Models, *, covered: bool = False) -> FaceTable:
         """The table of the index as it is now. Only scans that this one lacks are read."""
         files = {scan.id: (copies, scan) for copies, scan in index.everything(covered=covered)}
         # A file from before format 3 is known by another content once it has a fingerprint.
@@ -83,20 +83,20 @@ class FaceTable:
     def __len__(self) -> int:
         return len(self.ids)
 
-    @lazy
+    @cached_property
     def scans(self) -> Indices:
         return self.ids // _ROWS
 
-    @lazy
+    @cached_property
     def screen_time(self) -> Doubles:
         return (self.ends - self.starts) * ~self.still
 
-    @lazy
+    @cached_property
     def prominence(self) -> Doubles:
         """Screen time, but with some for a photo."""
         return np.where(self.ends == 0, _PHOTO, self.screen_time)
 
-    @lazy
+    @cached_property
     def by_quality(self) -> Indices:
         """The rows, the clearest first."""
         return np.argsort(-self.templates.quality, kind="stable")
@@ -116,7 +116,7 @@ class FaceTable:
         return range(*np.searchsorted(self.ids, [scan * _ROWS, (scan + 1) * _ROWS]).tolist())
 
     def members(self, rows: Indices) -> list[Member]:
-        return list(map(Member, self.scans[rows].tolist(), self.numbers[rows].tolist()))
+        return list(map(Member, self.scans[rows].tolist(), self.numbers[rows].tolist(), strict=True))
 
     def stored(self, rows: Iterable[int]) -> list[tuple[int, int]]:
         """Where the index has these rows' tracklets: each one's scan, and its row there."""
@@ -160,9 +160,10 @@ class FaceTable:
         starts, ends = self._on_one_axis
         others = others[np.argsort(starts[others])]
         latest_end = np.append(-np.inf, np.maximum.accumulate(ends[others]))
-        return latest_end[np.searchsorted(starts[others], ends[rows] - SLACK)] > starts[rows] + SLACK
+        begun = np.searchsorted(starts[others], ends[rows] - SLACK)
+        return np.asarray(latest_end[begun] > starts[rows] + SLACK)
 
-    @lazy
+    @cached_property
     def _on_one_axis(self) -> tuple[Doubles, Doubles]:
         """The starts and ends, with all picture streams laid end to end and photos given a length."""
         ends = np.where(self.ends == 0, _PHOTO, self.ends)

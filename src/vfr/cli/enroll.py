@@ -86,7 +86,7 @@ def _by_name(sources: tuple[str, ...], run: Run) -> dict[str, list[str]]:
     return files
 
 
-def _report(enrolment: "vfr.Enrolment", as_json: bool) -> None:
+def _report(enrolment: vfr.Enrolment, as_json: bool) -> None:
     parts = []
     if enrolment.added:
         exemplars = counted(sum(enrolment.added.values()), "exemplar")

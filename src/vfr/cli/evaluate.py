@@ -163,7 +163,7 @@ class _Job(NamedTuple):
             raise UsageError("The experiments run under videos, photos-to-videos or photos.")
         return protocol
 
-    def tables(self, evaluation: "Evaluation", protocol: str) -> Iterator[list["Result"]]:
+    def tables(self, evaluation: Evaluation, protocol: str) -> Iterator[list[Result]]:
         """The results, in one list for each table to print."""
         rates: dict[str, Any] = {"rates": self.rates} if self.rates else {}
         if self.video:

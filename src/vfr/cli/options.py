@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -9,8 +9,6 @@ from vfr.gallery.registry import DETECTORS, DEVICES, METHODS
 from vfr.openset import FALSE_NAME_RATE
 from vfr.redaction import STYLES
 from vfr.times import parse_time
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class _Time(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -28,7 +26,7 @@ class _Time(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 TIME = _Time()
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together[Command: Callable[..., Any]](*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -37,7 +35,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def once(*names: str, **settings: Any) -> Callable[[Command], Command]:
+def once[Command: Callable[..., Any]](*names: str, **settings: Any) -> Callable[[Command], Command]:
     """An option that names one file, person or moment. Given twice, click would drop the first unsaid."""
 
     def only(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:

@@ -92,7 +92,7 @@ class Run:
             if self._bar:
                 self._bar.update(self._bar.task_ids[0], completed=self._finished + sum(self._shares.values()))
 
-    def _start_bar(self, total: int) -> "Progress":
+    def _start_bar(self, total: int) -> Progress:
         from rich.console import Console
         from rich.progress import Progress
 

@@ -129,17 +129,17 @@ class _Search(Run):
         run_rendering(arguments["sources"], outputs, self, **span)
         return True
 
-    def review(self, doubts: "list[Doubt]") -> None:
+    def review(self, doubts: list[Doubt]) -> None:
         self._review = terminal.review(doubts, self._outputs.regions)
 
-    def run(self, gallery: str | None, **job: Any) -> "Summary":
+    def run(self, gallery: str | None, **job: Any) -> Summary:
         from vfr.workflow import run_search
 
         return run_search(
             gallery, outputs=self._outputs, observer=self, **job, **self._arguments
         ) or sys.exit(1)
 
-    def found(self, result: "Appearance | Event", *, live: bool) -> None:
+    def found(self, result: Appearance | Event, *, live: bool) -> None:
         from vfr.types import Event
 
         if self._as_json:
@@ -154,7 +154,7 @@ class _Search(Run):
         show(line) if live else print(line, flush=True)
 
 
-def _found(found: "Summary", rate: float) -> str:
+def _found(found: Summary, rate: float) -> str:
     # The rate is for the whole gallery, and a stranger is as likely to get any of its names.
     count, false = counted(found.statuses.total(), "appearance"), 1000 * rate / max(found.people, 1)
     return f"{count}; expect up to {false:.2g} false ones for each 1,000 faces searched"

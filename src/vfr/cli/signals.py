@@ -3,9 +3,6 @@
 import signal
 import sys
 from collections.abc import Generator, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def stop_on_signals() -> None:
@@ -22,7 +19,7 @@ def stop_on_signals() -> None:
         signal.signal(signal.SIGHUP, hang_up)
 
 
-def interruptible(items: Generator[Item, None, None]) -> Iterator[Item]:
+def interruptible[Item](items: Generator[Item]) -> Iterator[Item]:
     """The same items. Ctrl-C or SIGTERM reaches their generator, also while one is being handled."""
     waiting = pending = False
 

@@ -48,7 +48,7 @@ class FaceCrop:
     """In the picture's pixels."""
 
     @classmethod
-    def at(cls, frame: Frame, face: Detection) -> "FaceCrop":
+    def at(cls, frame: Frame, face: Detection) -> FaceCrop:
         """Crop a detected face from its frame, about upright, and brightened if it is dark."""
         x0, y0 = (round(edge) for edge in square(face.box, _MARGIN)[:2])
         extent = max(round(side(face.box) * _MARGIN), 8)
@@ -59,7 +59,7 @@ class FaceCrop:
         return cls(window.picture(frame), window.in_picture(face.landmarks))
 
     @classmethod
-    def of(cls, sample: FaceSample) -> "FaceCrop":
+    def of(cls, sample: FaceSample) -> FaceCrop:
         """Decode the crop that a sample stores as a JPEG."""
         from PIL import Image
 

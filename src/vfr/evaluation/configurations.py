@@ -60,7 +60,7 @@ class Configuration:
     fit: Callable[[Mapping[Item, Described]], tuple[Sequence[str], Scorer]]
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def labelled(self, **settings: Any) -> "Configuration":
+    def labelled(self, **settings: Any) -> Configuration:
         """Copy this configuration, with more settings to report.
 
         Parameters

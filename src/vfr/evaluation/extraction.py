@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -28,8 +27,6 @@ from vfr.media.jpeg import from_jpeg, to_jpeg
 from vfr.media.workers import OnError, Progress, WorkerPool
 from vfr.store.arrays import Arrays
 from vfr.types import CROP_SIZE, FaceSample
-
-Found = TypeVar("Found")
 
 NO_DETECTOR = "none"
 """In place of a detector's name: each whole picture is the face."""
@@ -293,7 +290,9 @@ class Extractor:
                     filled.append(max(sides, default=np.inf) >= _FILLED * min(frame.width, frame.height))
         return sum(filled) > len(filled) / 2
 
-    def _each(self, items: Sequence[Item], job: Callable[[Item, WorkerPool], Found]) -> dict[Item, Found]:
+    def _each[Found](
+        self, items: Sequence[Item], job: Callable[[Item, WorkerPool], Found]
+    ) -> dict[Item, Found]:
         workers = FolderPool(self.threads, len(items), self.progress)
         found = {}
         for item, result in zip(items, workers.map(lambda item: job(item, workers), items), strict=True):

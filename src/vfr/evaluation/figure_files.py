@@ -95,20 +95,20 @@ def write_figures(
     return list(paths)
 
 
-def _page(panels: int = 1, width: float = 7) -> tuple["Figure", Any]:
+def _page(panels: int = 1, width: float = 7) -> tuple[Figure, Any]:
     from matplotlib.figure import Figure
 
     figure = Figure((panels * width, 4.2), layout="constrained")
     return figure, figure.subplots(1, panels)
 
 
-def _figure(plot: Callable[..., object], *arguments: Any) -> "Figure":
+def _figure(plot: Callable[..., object], *arguments: Any) -> Figure:
     figure, ax = _page()
     plot(ax, *arguments)
     return figure
 
 
-def _of_results(results: Sequence[Result]) -> Iterator[tuple[str, "Figure"]]:
+def _of_results(results: Sequence[Result]) -> Iterator[tuple[str, Figure]]:
     """Figures of curves, by name: one for the open set, and one for each closed-set experiment."""
     groups: dict[str, list[Result]] = {}
     for result in results:
@@ -123,7 +123,7 @@ def _of_results(results: Sequence[Result]) -> Iterator[tuple[str, "Figure"]]:
         yield name, _figure(figures.plot_open_set if name == "open-set" else figures.plot_cmc, own)
 
 
-def _of_faces(evaluation: Evaluation) -> Iterator[tuple[str, "Figure"]]:
+def _of_faces(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
     """The papers' illustrations, of the first few people who are tested."""
     from vfr.exemplar import STHAC, ExemplarRecognizer
     from vfr.graph import GraphRecognizer

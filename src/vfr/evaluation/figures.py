@@ -23,7 +23,7 @@ _MARKERS = "osD^vP*X"
 _TILE = 64  # pixels a side, for each face on the sheet of exemplars
 
 
-def plot_embedding(ax: "Axes", vectors: ArrayLike, embedding: str = "lle") -> "Axes":
+def plot_embedding(ax: Axes, vectors: ArrayLike, embedding: str = "lle") -> Axes:
     """Plot one video's frames in two dimensions, coloured by time.
 
     Parameters
@@ -60,7 +60,7 @@ def plot_embedding(ax: "Axes", vectors: ArrayLike, embedding: str = "lle") -> "A
     return ax
 
 
-def plot_residuals(ax: "Axes", residuals: ArrayLike, most: int = 30) -> "Axes":
+def plot_residuals(ax: Axes, residuals: ArrayLike, most: int = 30) -> Axes:
     """Plot the clustering residual against the number of clusters, and mark its elbow.
 
     Parameters
@@ -94,7 +94,7 @@ def plot_residuals(ax: "Axes", residuals: ArrayLike, most: int = 30) -> "Axes":
     return _whole_x(ax)
 
 
-def plot_exemplars(ax: "Axes", exemplars: Mapping[str, ArrayLike]) -> "Axes":
+def plot_exemplars(ax: Axes, exemplars: Mapping[str, ArrayLike]) -> Axes:
     """Show a sheet of face crops, with one row a person.
 
     Parameters
@@ -132,7 +132,7 @@ def plot_exemplars(ax: "Axes", exemplars: Mapping[str, ArrayLike]) -> "Axes":
     return ax
 
 
-def plot_features(ax: "Axes", points: ArrayLike, names: ArrayLike) -> "Axes":
+def plot_features(ax: Axes, points: ArrayLike, names: ArrayLike) -> Axes:
     """Plot the first two coordinates of projected faces, with one marker a person.
 
     Parameters
@@ -168,8 +168,8 @@ def plot_features(ax: "Axes", points: ArrayLike, names: ArrayLike) -> "Axes":
 
 
 def plot_posteriors(
-    ax: "Axes", posteriors: ArrayLike, names: Sequence[str], truth: str | None = None, most: int = 7
-) -> "Axes":
+    ax: Axes, posteriors: ArrayLike, names: Sequence[str], truth: str | None = None, most: int = 7
+) -> Axes:
     """Plot each person's posterior probability against the frame.
 
     Parameters
@@ -208,7 +208,7 @@ def plot_posteriors(
     return _legend(_whole_x(ax), lines, [names[i] for i in shown])
 
 
-def plot_cmc(ax: "Axes", results: Sequence[Result], last: int = 20) -> "Axes":
+def plot_cmc(ax: Axes, results: Sequence[Result], last: int = 20) -> Axes:
     """Plot the cumulative match curves of closed-set results.
 
     Parameters
@@ -243,7 +243,7 @@ def plot_cmc(ax: "Axes", results: Sequence[Result], last: int = 20) -> "Axes":
     return _legend(_whole_x(ax), lines, _differences(results))
 
 
-def plot_graph(ax: "Axes", crop: ArrayLike, graph: Graph, *, edges: bool = True) -> "Axes":
+def plot_graph(ax: Axes, crop: ArrayLike, graph: Graph, *, edges: bool = True) -> Axes:
     """Show a face with the feature points and edges of its graph.
 
     Parameters
@@ -288,7 +288,7 @@ def plot_graph(ax: "Axes", crop: ArrayLike, graph: Graph, *, edges: bool = True)
     return ax
 
 
-def plot_open_set(ax: "Axes", results: Sequence[Result]) -> "Axes":
+def plot_open_set(ax: Axes, results: Sequence[Result]) -> Axes:
     """Plot right names against measured false names.
 
     Each requested rate is a point, with a line to the upper bound of its false names.
@@ -345,11 +345,11 @@ def _literal(name: object) -> str:
     return plain(str(name)).replace("$", r"\$")
 
 
-def _legend(ax: "Axes", artists: Sequence[Any], names: Sequence[object]) -> "Axes":
+def _legend(ax: Axes, artists: Sequence[Any], names: Sequence[object]) -> Axes:
     ax.legend(artists, list(map(_literal, names)), fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 
-def _whole_x(ax: "Axes") -> "Axes":
+def _whole_x(ax: Axes) -> Axes:
     ax.locator_params("x", integer=True)
     return ax

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -20,7 +21,7 @@ from vfr.gallery.matcher import GalleryMatcher
 from vfr.method import Ranker
 from vfr.openset import FALSE_NAME_RATE
 from vfr.openset.decision import check_rate
-from vfr.threads import lazy, single_threaded_libraries
+from vfr.threads import single_threaded_libraries
 from vfr.tracking.sampling import replay
 from vfr.types import FaceSample
 
@@ -200,7 +201,7 @@ class _SubsetMatcher(GalleryMatcher):
         self.names = [whole.names[row] for row in self._rows]
         self.classifier = whole.classifier.only(self._rows)
 
-    @lazy
+    @cached_property
     def ranker(self) -> Ranker:
         return self
 

@@ -109,7 +109,7 @@ def table(results: Sequence[Result]) -> str:
     titles = [k.replace("_", " ").upper() + " %" * (f"{k}_low" in keys or k == "rank5") for k in shown]
     cells = [titles, *([_cell(row, key) for key in shown] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+    lines = ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in cells]
     return "\n".join([", ".join(f"{key.replace('_', ' ')}: {_cell(rows[0], key)}" for key in shared), *lines])
 
 

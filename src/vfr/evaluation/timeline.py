@@ -53,7 +53,7 @@ class Timeline:
     right: Counter[tuple[str, int]]
     first: Counter[tuple[str, int]]
 
-    def with_company(self, on_screen: Collection[int]) -> "Timeline":
+    def with_company(self, on_screen: Collection[int]) -> Timeline:
         """Select the times with certain numbers of people on screen.
 
         Parameters

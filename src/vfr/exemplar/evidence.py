@@ -28,7 +28,7 @@ class Exemplars:
     largest_norm: float  # squared; it sets the floor on distances
 
     @classmethod
-    def of(cls, vectors: Floats, sizes: Indices, prominence: Prominence = "uniform") -> "Exemplars":
+    def of(cls, vectors: Floats, sizes: Indices, prominence: Prominence = "uniform") -> Exemplars:
         """Pack rows that are grouped by person; `sizes` says how many each person has."""
         vectors = np.ascontiguousarray(vectors, np.float32)
         starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.intp)

@@ -170,7 +170,7 @@ class ExemplarMethod:
         shapes, length = {"mean": "s", "axes": "sk", "exemplars": "nk"}, self.signatures(vectors[:1]).shape[1]
         return self.learns and has_shapes(fitted, shapes, n=len(vectors), s=length)
 
-    def ranker(self, vectors: Floats, people: Indices, fitted: Fitted) -> "ExemplarRanker":
+    def ranker(self, vectors: Floats, people: Indices, fitted: Fitted) -> ExemplarRanker:
         """Prepare to rank the gallery's people for tracks.
 
         Parameters

@@ -32,7 +32,7 @@ class Tree:
     costs: Doubles
 
     @classmethod
-    def from_merges(cls, pairs: Indices, costs: Doubles) -> "Tree":
+    def from_merges(cls, pairs: Indices, costs: Doubles) -> Tree:
         order = np.argsort(costs, kind="stable")
         return cls(pairs[order], np.maximum(costs[order], 0))
 

@@ -28,7 +28,7 @@ class Labelled:
     """Pairs of a face and someone whom it is not."""
 
     @classmethod
-    def of(cls, count: int, faces: Indices, people: Indices, kinds: Indices) -> "Labelled":
+    def of(cls, count: int, faces: Indices, people: Indices, kinds: Indices) -> Labelled:
         """Sum up labels of `count` faces, given oldest first. Where two disagree, the later one holds."""
         order, person, latest = np.arange(len(faces)), np.full(count, -1), np.full(count, -1)
         names = kinds != Kind.REJECTED
@@ -42,7 +42,7 @@ class Labelled:
         confirmed[named] &= kinds[latest[named]] == Kind.CONFIRMED
         return cls(person, confirmed, np.column_stack([faces[holds], people[holds]]))
 
-    def __getitem__(self, rows: Indices) -> "Labelled":
+    def __getitem__(self, rows: Indices) -> Labelled:
         """That of some of the faces, which are given in ascending order."""
         faces, people = self.rejected[np.isin(self.rejected[:, 0], rows)].T
         rejected = np.column_stack([np.searchsorted(rows, faces), people])

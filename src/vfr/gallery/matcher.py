@@ -1,6 +1,7 @@
 """Naming tracklets against a gallery."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from vfr.openset.decision import Companions, Decision, OpenSetClassifier
 from vfr.openset.templates import Templates
 from vfr.store.gallery import Contents
 from vfr.store.labels import Label
-from vfr.threads import lazy
 from vfr.types import Appearance, Candidate, FaceSample, Tracklet
 
 
@@ -35,14 +35,14 @@ class GalleryMatcher:
             rules_out=models.method.has_embeddings,
         )
 
-    @lazy
+    @cached_property
     def fitted(self) -> Fitted:
         """The method's model of the gallery: the file's if that fits, else a new one."""
         method, faces = self.models.method, (self._exemplars.vectors, self._exemplars.people)
         usable = self._stored_fit and self.names and method.accepts(self._stored_fit, *faces)
         return self._stored_fit if usable else method.fit(*faces)
 
-    @lazy
+    @cached_property
     def ranker(self) -> Ranker:
         return self.models.method.ranker(self._exemplars.vectors, self._exemplars.people, self.fitted)
 

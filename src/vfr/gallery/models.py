@@ -1,6 +1,7 @@
 """The detector, method and calibration that a `ModelSpec` names, loaded."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any
 
@@ -14,7 +15,6 @@ from vfr.method import Method
 from vfr.models.files import SFACE, Network
 from vfr.openset.calibration import Calibration
 from vfr.openset.pooling import TemplatePooler
-from vfr.threads import lazy
 from vfr.tracking.sampling import SamplingPolicy
 from vfr.tracking.tracklets import TrackletBuilder
 from vfr.types import FaceSample, ModelSpec
@@ -37,7 +37,7 @@ class Models:
         if METHODS[method].uses_network != (self.spec.network is not None):
             raise GalleryError("damaged: its network is not recorded")
 
-    def loaded(self) -> "Models":
+    def loaded(self) -> Models:
         """Load the networks now, so that a fault in them is met once and not for every file."""
         detector = self.detector
         if self.spec.network:
@@ -48,17 +48,17 @@ class Models:
             raise UsageError(f"device {self.device}: this gallery's method and detector run only on the CPU")
         return self
 
-    @lazy
+    @cached_property
     def detector(self) -> Detector:
         return make_detector(self.spec.detector, self.device)
 
-    @lazy
+    @cached_property
     def method(self) -> Method:
         row = METHODS[self.spec.method]
         method: Method = resolve_name(row.factory)(*(self._network, self.device) if row.uses_network else ())
         return method
 
-    @lazy
+    @cached_property
     def calibration(self) -> Calibration:
         if self.own_calibration:
             return self.own_calibration
@@ -69,12 +69,12 @@ class Models:
             )
         return Calibration.shipped(self.spec.method, self.spec.detector)
 
-    @lazy
+    @cached_property
     def encoder(self) -> FaceEncoder:
         embedder = NeuralFeatures(self._network, self.device) if self.spec.network else None
         return FaceEncoder(self.detector, self.method, embedder)
 
-    @lazy
+    @cached_property
     def pooler(self) -> TemplatePooler:
         return TemplatePooler(self.method, self.calibration)
 

@@ -35,7 +35,7 @@ DEFAULT_METHOD = "neural"
 DEVICES = ("cpu", "cuda")
 
 
-def make_detector(name: str, device: str) -> "Detector":
+def make_detector(name: str, device: str) -> Detector:
     """The detector of this name. `auto` is the default method's."""
     detector: Detector = resolve_name(
         DETECTORS[METHODS[DEFAULT_METHOD].detector if name == "auto" else name]

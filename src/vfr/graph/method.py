@@ -165,7 +165,7 @@ class GraphMethod:
             (fitted["deviations"] > 1e-6).all() and (fitted["mixtures"][..., 0] >= 0).all()
         )
 
-    def ranker(self, vectors: Floats, people: Indices, fitted: Fitted) -> "GraphRanker":
+    def ranker(self, vectors: Floats, people: Indices, fitted: Fitted) -> GraphRanker:
         """Prepare to rank the gallery's people for tracks.
 
         Parameters

@@ -107,7 +107,7 @@ class Mixtures(NamedTuple):
         constant = np.log(self.weights) - 0.5 * spread
         return np.concatenate([constant[..., None], means / variances, -0.5 / variances], axis=-1)
 
-    def adapted(self, features: Floats) -> "Mixtures":
+    def adapted(self, features: Floats) -> Mixtures:
         """Take one step of incremental EM on new vertices.
 
         Parameters

@@ -69,7 +69,7 @@ class ModelSet(Sequence[Graph]):
 
     def __getitem__(self, index: int) -> Graph:  # type: ignore[override]
         index = range(len(self))[index]
-        vertices, edges = map(slice, self._starts[index], self._starts[index + 1])
+        vertices, edges = map(slice, self._starts[index], self._starts[index + 1], strict=True)
         return Graph(self.points[vertices], self.descriptors[vertices], self._joined[edges])
 
     def features(self) -> Floats:

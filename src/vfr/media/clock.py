@@ -55,7 +55,7 @@ class Clock:
         self._last: int | None = None  # the previous packet's decoding timestamp, as stored
         self._end = 0  # in ticks: where the packets so far end, and so where a joined recording continues
 
-    def restamp(self, packet: "av.Packet[Any]") -> None:
+    def restamp(self, packet: av.Packet[Any]) -> None:
         if packet.dts is not None:
             self.step = 0.0 if self._last is None else (packet.dts - self._last) * self.tick
             self._last = packet.dts

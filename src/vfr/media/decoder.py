@@ -124,7 +124,7 @@ class Decoder:
             yield from self._decode(packet)
         yield from self._decode(None)
 
-    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> TimedPictures:
+    def _decode(self, packet: av.Packet[av.VideoStream] | None) -> TimedPictures:
         """The pictures that this packet completes. None flushes the decoder."""
         try:
             pictures = self._codec.decode(packet)

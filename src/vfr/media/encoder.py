@@ -60,7 +60,7 @@ class PictureEncoder:
 
     def encode(
         self, frame: Frame, until: float, paint: Paint | None, origin: float
-    ) -> "list[av.Packet[av.VideoStream]]":
+    ) -> list[av.Packet[av.VideoStream]]:
         """The packets that are ready once this frame is painted. `origin` becomes time zero."""
         picture = (self._copied if self._tags_of(frame) == self._tags else self._converted)(
             frame, until, paint
@@ -69,10 +69,10 @@ class PictureEncoder:
         self._durations[picture.pts] = max(round((until - frame.time) * _TICKS), 1)
         return self._packets(picture)
 
-    def flush(self) -> "list[av.Packet[av.VideoStream]]":
+    def flush(self) -> list[av.Packet[av.VideoStream]]:
         return self._packets(None)
 
-    def _packets(self, picture: av.VideoFrame | None) -> "list[av.Packet[av.VideoStream]]":
+    def _packets(self, picture: av.VideoFrame | None) -> list[av.Packet[av.VideoStream]]:
         packets = self._stream.encode(picture)
         for packet in packets:
             packet.duration = self._durations.pop(packet.pts or 0, 0)

@@ -58,7 +58,7 @@ class Frame:
         self.width, self.height, self.time, self.since = width, height, time, time
 
     @classmethod
-    def from_array(cls, array: ArrayLike, time: float = 0.0, *, copy: bool = False) -> "Frame":
+    def from_array(cls, array: ArrayLike, time: float = 0.0, *, copy: bool = False) -> Frame:
         """View an RGB, RGBA or grey array of uint8, uint16, or floats from 0 to 1.
 
         Without `copy`, a uint8 array is shared, so later changes to it show in the frame.

@@ -2,9 +2,6 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 # The longest gap that skipping may leave, in intervals. The 0.05 allows for rates such as 23.976, and for
 # rounded timestamps.
@@ -38,7 +35,7 @@ class Skipper:
         return False
 
 
-def thin(timed: Iterable[tuple[float, Item]], interval: float) -> Iterator[tuple[float, Item]]:
+def thin[Item](timed: Iterable[tuple[float, Item]], interval: float) -> Iterator[tuple[float, Item]]:
     """Of (time, item) pairs, yield about one each `interval`: the nearest to when the next is due.
 
     The first and the last are always yielded.

@@ -3,11 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from vfr.media.frame import Frame
-
-Item = TypeVar("Item")
 
 # The queue's bounds. The consumer's work comes in bursts, at shot cuts, and a shorter queue would leave a
 # core idle after each.
@@ -20,7 +17,7 @@ def queue_length(frame: Frame) -> int:
     return min(max(_MOST_PIXELS // (frame.width * frame.height), 1), _MOST_FRAMES)
 
 
-def prefetch(items: Iterator[Item], frame_of: Callable[[Item], Frame | None]) -> Generator[Item, None, None]:
+def prefetch[Item](items: Iterator[Item], frame_of: Callable[[Item], Frame | None]) -> Generator[Item]:
     """Yield the same items and raise the same errors as `items`, which is advanced on another thread.
 
     `frame_of(item)` gives the frame that an item holds, whose size bounds the queue. The thread ends when

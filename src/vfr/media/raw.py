@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_raw(name: str) -> Iterator["RawPy"]:
+def open_raw(name: str) -> Iterator[RawPy]:
     """Open a raw photo and read its header. LibRaw's errors become a `MediaError`."""
     try:
         import rawpy
@@ -23,7 +23,7 @@ def open_raw(name: str) -> Iterator["RawPy"]:
         with rawpy.RawPy() as raw:
             raw.open_file(name)
             yield raw
-    except (rawpy.LibRawError, UnicodeError):
+    except rawpy.LibRawError, UnicodeError:
         raise MediaError(f"{name}: damaged, or a raw format that LibRaw does not know") from None
 
 

@@ -66,7 +66,7 @@ def soundtracks(
 
 def _timed_packets(
     container: InputContainer, streams: list[int], start: float, end: float
-) -> Iterator[tuple[int, "av.Packet[Any]"]]:
+) -> Iterator[tuple[int, av.Packet[Any]]]:
     """Each packet around `start` to `end`, in player time, after its stream's index.
 
     An empty packet ends each stream.
@@ -101,7 +101,7 @@ def _can_copy(source: str, index: int, muxer: str, start: float, end: float) -> 
                     due = packet.pts + packet.duration if packet.duration else math.nan
                     nowhere.mux(list(copy.carry(packet)))
             nowhere.start_encoding()
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         return False
     return True
 
@@ -112,7 +112,7 @@ class _Copy:
     def __init__(self, stream: av.stream.Stream, output: OutputContainer, start: float) -> None:
         self.target, self._start = output.add_stream_from_template(stream), start
 
-    def carry(self, packet: "av.Packet[Any]") -> Packets:
+    def carry(self, packet: av.Packet[Any]) -> Packets:
         if packet.size and packet.pts is not None:
             shifted = packet.pts - round(self._start / packet.time_base)
             if shifted * packet.time_base >= (0 if self._start else -_PRIMING):
@@ -135,7 +135,7 @@ class _Reencoding:
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         self._written = 0  # samples
 
-    def carry(self, packet: "av.Packet[Any]") -> Packets:
+    def carry(self, packet: av.Packet[Any]) -> Packets:
         sounds = []
         with suppress(av.FFmpegError):  # A broken packet is a moment of silence, as in a player.
             sounds = self._source.decode(packet)
@@ -166,7 +166,7 @@ class _Reencoding:
             samples = samples[:, max(self._written - due, 0) :]
         yield from self._encode(samples)
 
-    def _encode(self, samples: Floats) -> "list[av.Packet[Any]]":
+    def _encode(self, samples: Floats) -> list[av.Packet[Any]]:
         count = round(min(samples.shape[1], self._length - self._written))
         if count <= 0:
             return []

@@ -42,7 +42,7 @@ class Video(Reader):
         self.streams = len(picture_streams(self._container))
         self._unread = [decoder]
         # Weak, so that an iterator that its caller drops is closed at once.
-        self._reading: WeakSet[Generator[Frame, None, None]] = WeakSet()
+        self._reading: WeakSet[Generator[Frame]] = WeakSet()
 
     def frames(self, interval: float = 0.0) -> Iterator[Frame]:
         """Every frame, or about one for each `interval` seconds and at least one for every two.
@@ -55,7 +55,7 @@ class Video(Reader):
         self._reading.add(reading)
         return reading
 
-    def _read(self, decoder: Decoder, interval: float) -> Generator[Frame, None, None]:
+    def _read(self, decoder: Decoder, interval: float) -> Generator[Frame]:
         frames, demuxer = decoder.frames(interval), self._container.format.name
         try:
             # Closing this generator closes the one that it yields from, so the thread ends before the file.

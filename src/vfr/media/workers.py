@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from vfr import threads as cpus
 from vfr.errors import CrowdError, MediaError, VfrError
@@ -19,8 +18,6 @@ from vfr.media.sources import open_source, shown
 # Decoder threads for one source. Beyond this the networks are the bottleneck, and more only cost memory.
 _MOST_DECODERS = 6
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 Sources = Source | Iterable[Source]
 OnError = Callable[[VfrError], object]
@@ -95,7 +92,7 @@ class WorkerPool:
         if self._progress:
             self._progress(shown(source), share, self._count)
 
-    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+    def map[Item, Result](self, job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
         """Run `job` on each item, and yield the results in order. Closing the iterator stops running jobs."""
         with cpus.single_threaded_libraries():
             if self.size == 1:
@@ -110,7 +107,7 @@ class WorkerPool:
                     executor.shutdown(cancel_futures=True)
 
 
-def in_order(
+def in_order[Item, Result](
     executor: Executor, job: Callable[[Item], Result], items: Iterable[Item], backlog: int
 ) -> Iterator[tuple[Item, Future[Result]]]:
     """Yield each item with its job's future, with at most `backlog` more submitted, which bounds memory."""

@@ -79,7 +79,7 @@ def rewrite(
         raise MediaError(f"{target}: cannot be written ({reason(error)})") from None
 
 
-def _when(packet: "av.Packet[Any]") -> Fraction:
+def _when(packet: av.Packet[Any]) -> Fraction:
     return (packet.dts or 0) * packet.time_base
 
 

@@ -26,7 +26,7 @@ class Network:
     repository: str | None = None
 
     @classmethod
-    def own(cls, path: str | os.PathLike[str]) -> "Network":
+    def own(cls, path: str | os.PathLike[str]) -> Network:
         """The user's own network at this path."""
         resolved = Path(os.path.realpath(path))
         with _opened(Path(path)) as file:

@@ -68,7 +68,7 @@ def _saved(folder: Path, stem: str, model: bytes) -> bytes | Path:
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(path, overwrite=True) as temporary:
             temporary.write_bytes(model)
-    except (OSError, UsageError):
+    except OSError, UsageError:
         # Without a writable cache, each run just prepares again.
         return model
     return path

@@ -8,7 +8,7 @@ similarity in standard deviations above that mean.
 import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 from typing import Any
 
@@ -18,7 +18,6 @@ from numpy.typing import ArrayLike, NDArray
 from vfr.arrays import Floats, unit
 from vfr.errors import ModelError
 from vfr.openset.templates import Templates
-from vfr.threads import lazy
 from vfr.types import LEAST_QUALITY
 
 TERMS = 5
@@ -69,7 +68,7 @@ class Calibration:
 
     @staticmethod
     @cache
-    def shipped(method: str, detector: str) -> "Calibration":
+    def shipped(method: str, detector: str) -> Calibration:
         """The calibration that comes with vfr for this method and detector."""
         path = resources.files("vfr.openset") / "constants" / f"{method}-{detector}.npz"
         if not path.is_file():
@@ -80,14 +79,14 @@ class Calibration:
             return Calibration.from_arrays(np.load(file))
 
     @classmethod
-    def of_axes(cls, axes: Floats) -> "Calibration":
+    def of_axes(cls, axes: Floats) -> Calibration:
         """A calibration that projects out these axes, and whose other parts have no effect."""
         count, size = axes.shape
         shapes = count, TERMS, TERMS, (1, size), 1, 1, size
         return cls(axes, *(np.zeros(shape, np.float32) for shape in shapes))
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, ArrayLike]) -> "Calibration":
+    def from_arrays(cls, arrays: Mapping[str, ArrayLike]) -> Calibration:
         """The inverse of `arrays`. The arrays come from a file, so implausible ones raise `ValueError`."""
         parts = {key: np.asarray(array, np.float32) for key, array in arrays.items()}
         count, size = parts["axes"].shape
@@ -109,7 +108,7 @@ class Calibration:
     def arrays(self) -> dict[str, NDArray[Any]]:
         return asdict(self)
 
-    @lazy
+    @cached_property
     def digest(self) -> str:
         """The same for equal calibrations."""
         return hashlib.sha256(b"".join(array.tobytes() for array in self.arrays().values())).hexdigest()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from vfr.errors import UsageError
 from vfr.openset.calibration import Calibration
 from vfr.openset.strangers import ALIKE, COHORT, OVERWHELMING, Strangers, offset_within
 from vfr.openset.templates import Templates
-from vfr.threads import lazy
 from vfr.types import TOO_POOR, Status
 
 CANDIDATES = 5
@@ -87,11 +87,11 @@ class OpenSetClassifier:
     rules_out: bool = True
     """Whether a low score shows that a face is someone else's, and not just that it is lit differently."""
 
-    @lazy
+    @cached_property
     def strangers(self) -> Strangers:
         return Strangers(len(self.people), offset_within(self.calibration, self.people))
 
-    def only(self, people: Indices) -> "OpenSetClassifier":
+    def only(self, people: Indices) -> OpenSetClassifier:
         """The classifier of a gallery of these people, in ascending order, without refusals."""
         own = np.isin(self.source_of, people)
         return replace(

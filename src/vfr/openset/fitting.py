@@ -51,7 +51,7 @@ def fit(signatures: Floats, quality: Floats, people: Indices, conditions: Indice
     templates = calibration.centred(templates)
     a, b = _pairs(kinds, rng)
     strangers = ~_one_person(centred[conditions == CLEAN], people[conditions == CLEAN])[owners[a], owners[b]]
-    mean, log_spread = _scores_model(templates, a[strangers], b[strangers], owners.max() + 1)
+    mean, log_spread = _scores_model(templates, a[strangers], b[strangers], int(owners.max()) + 1)
     return replace(calibration, mean=mean, log_spread=log_spread)
 
 

@@ -25,7 +25,7 @@ class Templates:
     @classmethod
     def pool(
         cls, signatures: Floats, quality: Floats, owners: Indices, weights: Floats | None = None
-    ) -> "Templates":
+    ) -> Templates:
         """Average each owner's samples into a template, weighted by quality unless `weights` are given.
 
         `owners` must be sorted. The averages are not normalised; `Calibration.centred` does that.
@@ -41,7 +41,7 @@ class Templates:
         return cls(np.asarray(pooled, "f4"), np.asarray(mean_quality, "f4"), count, np.zeros_like(count))
 
     @classmethod
-    def join(cls, parts: Sequence["Templates"]) -> "Templates":
+    def join(cls, parts: Sequence[Templates]) -> Templates:
         """The rows of all the parts, in order."""
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
@@ -49,5 +49,5 @@ class Templates:
     def __len__(self) -> int:
         return len(self.quality)
 
-    def __getitem__(self, rows: Any) -> "Templates":
+    def __getitem__(self, rows: Any) -> Templates:
         return Templates(self.signatures[rows], self.quality[rows], self.count[rows], self.density[rows])

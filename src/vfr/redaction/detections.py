@@ -68,7 +68,7 @@ class Detections:
         Returns one detection for each of the frame's rows.
         """
         verdicts = self._verifier.verdicts(frame, found, [*known, *filter(None, self._certain.values())])
-        entries = list(map(_Entry, found, verdicts))
+        entries = list(map(_Entry, found, verdicts, strict=True))
         likely = [entry.face for entry in entries if entry.verdict >= Verdict.LIKELY]
         for update in self._tracker.update(frame, found=likely):
             self._follow(frame, update, entries)

@@ -39,7 +39,7 @@ class Track:
     def boxes(self) -> Floats:
         return self.rows["box"]
 
-    def __getitem__(self, part: slice) -> "Track":
+    def __getitem__(self, part: slice) -> Track:
         return Track(self.frames[part], self.places[part], self.rows[part])
 
 

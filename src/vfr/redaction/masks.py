@@ -48,10 +48,8 @@ def _held(track: Track, cuts: Cuts, within: range, step: int) -> int:
 
 def _boxes_at(times: Doubles, seen: Doubles, track: Track) -> Doubles:
     """The face's box at each time, larger where its place is less certain. `seen` are the track's times."""
-    middles, halves = (
-        (track.boxes[:, 2:] + track.boxes[:, :2]) / 2,
-        (track.boxes[:, 2:] - track.boxes[:, :2]) / 2,
-    )
+    boxes = track.boxes.astype(np.float64)
+    middles, halves = (boxes[:, 2:] + boxes[:, :2]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
     # A weak detection is often of a part of the face, or of more than the head.
     sure = track.rows["followed"]
     if sure.any():

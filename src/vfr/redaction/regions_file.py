@@ -100,7 +100,7 @@ def _redaction(fields: Any) -> Redaction:
         span = _time(fields["start"]), None if fields["end"] is None else _time(fields["end"])
         keep, hide = (tuple(map(str, fields[name])) for name in ("keep", "hide"))
         doubts = [Doubt(_time(start), _time(end), str(why)) for start, end, why in fields.get("doubts", ())]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             'something outside "regions" was changed; only those are meant for editing'
         ) from None
@@ -156,6 +156,6 @@ def _number(value: Any) -> float:
     try:
         if not isinstance(value, bool) and isfinite(number := float(value)):
             return number
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise ValueError(f"{json.dumps(value, default=str):.40} is not a number")

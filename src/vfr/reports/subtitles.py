@@ -37,7 +37,7 @@ def has_only_names(path: Source, names: Iterable[str]) -> bool:
         if not Path(path).is_file() or Path(path).stat().st_size > _LARGEST_FILE:
             return False
         text = Path(path).read_text("utf-8")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     escape = _srt_text if Path(path).suffix.lower() == ".srt" else _vtt_text
     labels = {part for name in names for part in escape(plain(name)).split(_SEPARATOR)}

@@ -54,12 +54,12 @@ def by_chance(confidence: float) -> str:
     return f"1 in {strangers:,.0f}" + "+" * (strangers >= 1e6)
 
 
-def heading(appearance: "Appearance") -> str:
+def heading(appearance: Appearance) -> str:
     group = "" if appearance.group is None else "GROUP  "
     return f"{group}{'START':10}  {'END':10}  {padded('NAME')}  SCORE  {'BY CHANCE':15}  SOURCE"
 
 
-def row(appearance: "Appearance") -> str:
+def row(appearance: Appearance) -> str:
     group = "" if appearance.group is None else f"{appearance.group:<5}  "
     name = padded(appearance.name or f"({appearance.status})")
     match = ""
@@ -72,13 +72,13 @@ def row(appearance: "Appearance") -> str:
     return f"{group}{times}  {name}  {match:22}  {source}"
 
 
-def event(event: "Event") -> str:
+def event(event: Event) -> str:
     one = event.appearance
     time = clock(one.end if event.kind == "left" else one.start)
     return f"{time}  {event.kind:5}  {plain(one.name or f'({one.status})')}"
 
 
-def review(doubts: "list[Doubt]", regions: str | None) -> list[str]:
+def review(doubts: list[Doubt], regions: str | None) -> list[str]:
     """The lines that end a redaction. `regions` is the file that lists every doubt, if there is one."""
     if not doubts:
         return ["no time stands out for a check; still, look at the result before you publish it"]

@@ -14,7 +14,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from vfr.archive.archive import Archive
-from vfr.errors import NotFoundError, UsageError, VfrError
+from vfr.errors import NotFoundError, VfrError
 from vfr.media import previews
 from vfr.reports.results import write_results
 from vfr.review.calls import as_json, calls, online
@@ -83,9 +83,8 @@ def application(archive: Archive) -> Starlette:
         ("GET", "/files/{id:int}/{stream:int}", preview),
         ("GET", "/files/{id:int}/{stream:int}/{piece:int}", preview),
     )
-    return Starlette(
-        routes=[Route(path, _endpoint(handler), methods=[method]) for method, path, handler in routes]
-    )
+    endpoints = [Route(path, _endpoint(handler), methods=[method]) for method, path, handler in routes]
+    return Starlette(routes=endpoints, max_body_size=_LARGEST_BODY)
 
 
 def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
@@ -93,12 +92,7 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
 
     async def endpoint(request: Request) -> Response:
         try:
-            body = bytearray()
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > _LARGEST_BODY:
-                    raise UsageError(f"this is over {_LARGEST_BODY >> 20} MB; use a smaller photo")
-            return await run_in_threadpool(handler, request, bytes(body))
+            return await run_in_threadpool(handler, request, await request.body())
         except VfrError as error:
             return _json({"error": str(error)}, 404 if isinstance(error, NotFoundError) else 400)
         except (TypeError, ValueError, KeyError, AttributeError, OverflowError) as error:

@@ -31,7 +31,7 @@ def identify(
     scheduler: str | None = None,
     progress: Progress | None = None,
     on_error: OnError | None = None,
-) -> Generator[Appearance, None, None]:
+) -> Generator[Appearance]:
     """Say who is in videos, photos, cameras and streams, and when.
 
     Parameters
@@ -92,7 +92,7 @@ def identify(
     naming = Naming(matcher, cache.store, store, false_name_rate)
     wanted = naming.wanted(names) if names else None
 
-    def appearances() -> Generator[Appearance, None, None]:
+    def appearances() -> Generator[Appearance]:
         with failures(on_error) as fail:
             with closing(scan(naming.job(job), found, fail, progress, store, wanted)) as batches:
                 for batch in batches:

@@ -74,4 +74,4 @@ def _joined(calibration: Calibration, faces: Faces, rate: float, own: Indices, e
     screen_time = np.bincount(labels[: len(new)], faces.screen_time[new].clip(1e-3), len(numbers))
     fresh = np.flatnonzero(numbers < 0)
     numbers[fresh[np.argsort(-screen_time[fresh], kind="stable")]] = earlier.last + 1 + np.arange(len(fresh))
-    return numbers[labels[: len(new)]]
+    return np.asarray(numbers[labels[: len(new)]])

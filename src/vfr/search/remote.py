@@ -34,7 +34,7 @@ def _scan(delivery: str, path: str) -> ScanResult:
         return plugin.job.whole(path, WorkerPool(1, 1))
 
 
-def scan_remotely(address: str, job: ScanJob, sources: Sequence[str]) -> Generator[ScanResult, None, None]:
+def scan_remotely(address: str, job: ScanJob, sources: Sequence[str]) -> Generator[ScanResult]:
     try:
         client: Any = distributed.Client(address, set_as_default=False, timeout=15)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import groupby, islice
+from itertools import batched, groupby
 from math import inf
 from typing import NamedTuple
 
@@ -99,7 +99,7 @@ def scan(
     progress: Progress | None = None,
     index: IndexStore | None = None,
     wanted: Wanted | None = None,
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """The tracklets of `sources` in order or, without any, of all that is in the index.
 
     `wanted` thins what an index gives.
@@ -162,8 +162,8 @@ def fill(index: IndexStore, job: ScanJob, sources: Sources, fail: OnError, progr
         return np.zeros(len(templates), bool), []
 
     # A scan fingerprints all of its files before it reads one, which on a slow disk takes a while.
-    for first in range(0, len(files), _FILLED_TOGETHER):
-        deque(scan(job, files[first : first + _FILLED_TOGETHER], fail, report, index, nothing), 0)
+    for some in batched(files, _FILLED_TOGETHER, strict=False):
+        deque(scan(job, some, fail, report, index, nothing), 0)
 
 
 def check_sources(sources: Sources | int | None, index: IndexStore | None, job: ScanJob) -> list[str] | None:
@@ -212,9 +212,9 @@ def _keep(index: IndexStore, key: Key, result: ScanResult, job: ScanJob) -> Scan
 def _stored(
     index: IndexStore | None, scans: list[Scan], wanted: Wanted | None, boxes: bool
 ) -> Iterator[list[Tracklet]]:
-    remaining = iter(scans)
     # A search reads little of each video, so it reads many in one transaction.
-    while index and (some := list(islice(remaining, _READ_TOGETHER if wanted else 1))):
+    for some in batched(scans, _READ_TOGETHER if wanted else 1, strict=False):
+        assert index
         yield from index.get(some, wanted, boxes=boxes)
 
 

@@ -196,7 +196,7 @@ def watch(
     *,
     false_name_rate: float = FALSE_NAME_RATE,
     threads: int | None = None,
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     """Tell when someone is named on a camera, stream or video, and when a face leaves.
 
     When the source fails or Ctrl-C is pressed, everyone in view leaves before the error is raised.
@@ -233,7 +233,7 @@ def watch(
                 untold += stream.events
                 while untold:
                     yield untold.popleft()
-        except (MediaError, KeyboardInterrupt):
+        except MediaError, KeyboardInterrupt:
             yield from (*untold, *stream.finish())
             raise
         yield from stream.finish()

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,6 @@ REVISION = "revision of groups"
 _CALIBRATION = "calibration of groups"  # a digest of the one that centred the templates in `group_totals`
 # Another run may have erased a tracklet since it was read.
 _IF_STORED = "groups SELECT video, number, ? FROM traces WHERE video = ? AND number = ?"
-
-Item = TypeVar("Item")
 
 
 class Member(NamedTuple):
@@ -177,7 +175,7 @@ class GroupStore:
         )
         self._change(statement, map(sorted, pairs))
 
-    def _unless_empty(self, members: list[Item], label: int) -> list[Item]:
+    def _unless_empty[Item](self, members: list[Item], label: int) -> list[Item]:
         if not members:
             raise NotFoundError(f"{self._database.label}: no group {label}; `vfr cluster --index` lists them")
         return members

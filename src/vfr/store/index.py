@@ -41,7 +41,7 @@ class Key(NamedTuple):
     span: str
 
     @classmethod
-    def of(cls, content: bytes, start: float | None, end: float | None) -> "Key":
+    def of(cls, content: bytes, start: float | None, end: float | None) -> Key:
         return cls(content, f"{float(start or 0)}-{'' if end is None else float(end)}")
 
 

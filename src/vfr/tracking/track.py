@@ -105,7 +105,7 @@ class Track:
         longest = _LONGEST_ABSENCE if may_be_absent and not has_left else LONGEST_GAP
         return time > min(self.end + longest, self.cut_at + SHORTEST_SHOT)
 
-    def distance(self, new: "Track") -> float:
+    def distance(self, new: Track) -> float:
         """How far from this face a new one begins, in face sizes. Infinite if it cannot be the same.
 
         It can be if it comes later, in the same shot, of a like size and within reach.
@@ -121,7 +121,7 @@ class Track:
         same_place = sizes < 1.5 and not patches.is_cut(frame, face.box, new.latest[0], new.latest[1].box)
         return sizes if same_place else inf
 
-    def continue_with(self, new: "Track") -> None:
+    def continue_with(self, new: Track) -> None:
         """Take over a new track as its own face's return."""
         first, box = new.path[0]
         carried = [entry for entry in self.unsupported if entry[0] < first]

@@ -56,7 +56,7 @@ class Tracker:
         self._scene = SceneChangeDetector(memory=3)
         self._time = -inf
 
-    def follow(self, reader: Reader) -> Generator[tuple[Frame | None, list[TrackUpdate]], None, None]:
+    def follow(self, reader: Reader) -> Generator[tuple[Frame | None, list[TrackUpdate]]]:
         """Track a whole source, yielding each frame with its updates.
 
         The last item has no frame, and ends every track. If the source is damaged, the error is raised after

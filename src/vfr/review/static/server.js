@@ -10,6 +10,7 @@ export async function request(address, body) {
   }
   if (response.ok) return response;
   if (response.status === 403) throw new Unreachable("This page is from an earlier run of vfr.");
+  if (response.status === 413) throw new Error("This file is too large. Use a photo of up to 200 MB.");
   const { error } = await response.json().catch(() => ({ error: "Something went wrong. The terminal says more." }));
   throw Object.assign(new Error(error), { missing: response.status === 404 });
 }
