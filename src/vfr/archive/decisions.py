@@ -31,7 +31,7 @@ class _Decision(NamedTuple):
 
     description: str
     change: Change
-    restorers: list[Callable[[], None]]
+    restorers: list[Callable[[], object]]
 
 
 class Decisions:
@@ -40,7 +40,7 @@ class Decisions:
     def __init__(self, state: ArchiveState) -> None:
         self._state, self._store, self._groups = state, state.gallery.store, state.index.groups
         self._made: deque[_Decision] = deque(maxlen=_MOST_UNDONE)
-        self._restorers: list[Callable[[], None]] = []
+        self._restorers: list[Callable[[], object]] = []
 
     @property
     def latest(self) -> str | None:
@@ -121,9 +121,7 @@ class Decisions:
         people, former = state.matches.people[rows], np.unique(state.groups[rows]).tolist()
         for person in np.unique(people[people >= 0]).tolist():
             self.reject(rows[people == person], person, as_one=True)
-        self._move(rows, np.full(len(rows), _NEW))
-        (member,) = state.table.members(rows[:1])
-        new = self._groups.of_scans([member.scan])[member]
+        new, *_ = self._move(rows, np.full(len(rows), _NEW))
         self.keep_apart([(new, group) for group in former if group > 0])
 
     def join(self, rows: Indices, person: int | None) -> None:
@@ -140,8 +138,9 @@ class Decisions:
                 # A group that is mostly someone else's stays theirs.
                 if 2 * np.count_nonzero(inside & (theirs | ~others)) > np.count_nonzero(inside):
                     self.hide([group], hidden=False)
-                    return self._move(rows, np.full(len(rows), group))
-        return self._move(rows, np.full(len(rows), _NEW))
+                    self._move(rows, np.full(len(rows), group))
+                    return
+        self._move(rows, np.full(len(rows), _NEW))
 
     def hide(self, groups: list[int], *, hidden: bool) -> None:
         if changed := [group for group in groups if (group in self._state.hidden) != hidden]:
@@ -153,15 +152,17 @@ class Decisions:
             self._groups.set_distinct(new, True)
             self._restorers.append(lambda: self._groups.set_distinct(new, False))
 
-    def _move(self, rows: Indices, groups: Indices) -> None:
-        before = self._state.groups[rows]
-        if (moved := before != groups).any() or (groups < 0).any():
-            moved |= groups < 0
-            members = self._state.table.members(rows[moved])
-            # A face that had no group yet goes back to one of its own.
-            before = np.where(before < 0, -1 - np.arange(len(rows)), before)[moved].tolist()
-            self._groups.move(dict(zip(members, groups[moved].tolist(), strict=True)))
-            self._restorers.append(lambda: self._groups.move(dict(zip(members, before, strict=True))))
+    def _move(self, rows: Indices, groups: Indices) -> list[int]:
+        """Returns the new group of each row that was not in it already."""
+        state = self._state
+        # A face that had no group yet goes back to one of its own.
+        before = np.where(state.groups[rows] < 0, -1 - np.arange(len(rows)), state.groups[rows])
+        if not (moved := (before != groups) | (groups < 0)).any():
+            return []
+        ids, members = state.table.ids[rows[moved]], state.table.members(rows[moved])
+        after = state.move(ids, members, groups[moved])
+        self._restorers.append(lambda: state.move(ids, members, before[moved]))
+        return after
 
     def _take_back(self, decision: _Decision) -> None:
         self._store.undo(decision.change)

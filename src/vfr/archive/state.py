@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from vfr.archive.labels import TableLabels
 from vfr.archive.matches import Matches
-from vfr.archive.table import FaceTable
+from vfr.archive.table import FaceTable, lookup
 from vfr.arrays import Indices
 from vfr.errors import NotFoundError
 from vfr.gallery.cache import GalleryCache
@@ -110,6 +110,17 @@ class ArchiveState:
         while ungrouped := self.ungrouped():
             self.group(*ungrouped)
             self.refresh()
+
+    def move(self, ids: Indices, members: list[Member], groups: Indices) -> list[int]:
+        """Put appearances into other groups, as `GroupStore.move` does, and return those groups' numbers."""
+        moved = self.index.groups.move(dict(zip(members, groups.tolist(), strict=True)))
+        # Reading all groups again is a good part of a decision's time, and only needed after others' changes.
+        if self._read and self._read.groups == moved.before:
+            rows = lookup(self.table.ids, np.arange(len(self.table)), ids)
+            self.groups = self.groups.copy()  # An export may still be reading the old ones.
+            self.groups[rows[rows >= 0]] = np.array(moved.labels)[rows >= 0]
+            self._read, self.version = self._read._replace(groups=moved.after), self.version + 1
+        return moved.labels
 
     def to_group(self, rows: Indices) -> numbering.Faces:
         """These rows, given in ascending order, as grouping takes them."""

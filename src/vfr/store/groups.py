@@ -54,6 +54,14 @@ class Everything(NamedTuple):
     """The pairs of groups that a user has said are two people, the lower number first."""
 
 
+class Moved(NamedTuple):
+    """The group that each moved tracklet is in, and the groups' revisions before and after the move."""
+
+    labels: list[int]
+    before: str | None
+    after: str
+
+
 class GroupStore:
     """Reads and changes the groups of an index. Every change is one transaction."""
 
@@ -145,10 +153,10 @@ class GroupStore:
             set_setting(connection, _LAST_GROUP, str(_last_group(connection)))
             renew_revision(connection, REVISION)
 
-    def move(self, labels: Mapping[Member, int]) -> None:
+    def move(self, labels: Mapping[Member, int]) -> Moved:
         """Put tracklets into other groups. Each negative label stands for a new group."""
         with self._database.writing() as connection:
-            last = _last_group(connection)
+            last, before = _last_group(connection), setting(connection, REVISION)
             rows = [(last - label if label < 0 else label, *member) for member, label in labels.items()]
             old = "SELECT label FROM groups WHERE video = ? AND number = ?"
             cursor = connection.cursor()
@@ -157,7 +165,7 @@ class GroupStore:
             changed.update(map(itemgetter(0), rows))
             connection.executemany("INSERT OR REPLACE INTO group_totals VALUES (?, NULL)", zip(changed))
             set_setting(connection, _LAST_GROUP, str(max(last, _last_group(connection))))
-            renew_revision(connection, REVISION)
+            return Moved([row[0] for row in rows], before, renew_revision(connection, REVISION))
 
     def set_hidden(self, labels: Iterable[int], hidden: bool) -> None:
         statement = (

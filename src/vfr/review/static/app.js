@@ -60,7 +60,7 @@ function isInUse() {
 
 async function poll() {
   try {
-    await readStatus();
+    if (!state.busy) await readStatus();
     byId("lost").hidden = true;
     if ((state.status.version !== state.drawn || state.view.waiting) && !isInUse()) await update();
   } catch (error) {

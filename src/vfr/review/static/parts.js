@@ -18,7 +18,7 @@ export function facts({ appearances, files, screen_time: seconds }) {
 }
 
 export function face(id) {
-  const image = element("img", { alt: "", draggable: false });
+  const image = element("img", { alt: "", draggable: false, decoding: "async" });
   if (id != null) showFace(image, image.dataset.id = id);
   return element("span", { className: "face" }, image);
 }
