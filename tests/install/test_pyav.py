@@ -1,4 +1,4 @@
-"""What differs between the versions of PyAV that vfr allows."""
+"""What vfr leaves to PyAV, whose releases have differed in it."""
 
 from support.video import scenes, write_video
 from vfr.media.video import Video

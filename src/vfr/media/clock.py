@@ -6,8 +6,7 @@ import av
 from av.container import InputContainer
 from av.format import Flags
 
-_FLAGS: Any = Flags  # PyAV 18's stubs give the values the wrong type
-_DISCONTINUOUS, _NO_TIMESTAMPS = _FLAGS.ts_discont.value, _FLAGS.no_timestamps.value
+_DISCONTINUOUS, _NO_TIMESTAMPS = Flags.ts_discont.value, Flags.no_timestamps.value
 # Seconds. A timestamp that steps further back or forward than this marks a join between two recordings.
 _JUMP_BACK, _JUMP_FORWARD = 0.1, 10.0
 _PRIMING = 0.2  # seconds; an audio encoder's warm-up can put a file's start up to this far before zero

@@ -24,8 +24,6 @@ SELF_CONTAINED = (
 # Raw streams without a signature, which FFmpeg also detects, wrongly, in archives, documents and galleries.
 _UNMARKED = "mjpeg", "h263", "m4v"
 _NETWORK_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,rtmp,rtmps,srt,crypto"  # never "file"
-# PyAV 18 fails on tags that are not UTF-8 unless told not to. PyAV 19 reads them, and has no such argument.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def open_file(name: str) -> InputContainer:
@@ -81,7 +79,7 @@ def _open(
     """
     limits = {"protocol_whitelist": protocols, "format_whitelist": formats, "max_pixels": str(VIDEO_PIXELS)}
     try:
-        opened: InputContainer = av.open(address, "r", options=options | limits, **settings, **_ANY_TAGS)
+        opened: InputContainer = av.open(address, "r", options=options | limits, **settings)
     except av.FFmpegError as error:
         return error.with_traceback(None)
     return opened
