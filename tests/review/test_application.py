@@ -1,10 +1,13 @@
 """The review application, used in the system's Chromium."""
 
 import csv
+import io
 import re
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import vfr
@@ -81,16 +84,17 @@ def test_from_a_bare_folder_to_names_a_correction_an_undo_and_an_export(
     assert not complaints and all(address.startswith((url, "data:", "blob:")) for address in requested)
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.avi", "mpeg4")])
-def test_a_face_in_the_player_is_named_by_a_click(review, networks, page, tmp_path, name, codec):
+@pytest.mark.parametrize(
+    ("name", "codec", "origin"), [("a.mp4", "libx264", 0), ("a.mkv", "libx264", 5), ("a.avi", "mpeg4", 0)]
+)
+def test_a_face_in_the_player_is_named_by_a_click(review, networks, page, tmp_path, name, codec, origin):
     def picture(time):
         return (
             backdrop() if time < 8 else scene((HOPPER, 170, 180, 100), (COLLINS, 470, 180, 90), background=1)
         )
 
-    _, url = review(
-        write_clip(tmp_path / name, picture, 14, rate=12, codec=codec, sound=14, sound_codec="mp3")
-    )
+    settings = {"sound": 14, "sound_codec": "mp3", "muxer_options": {"output_ts_offset": str(origin)}}
+    _, url = review(write_clip(tmp_path / name, picture, 14, rate=12, codec=codec, **settings))
     page.goto(f"{url}#files")
     page.get_by_role("link", name=name).click()
     expect(page.locator(".timeline")).to_have_count(2)
@@ -98,7 +102,16 @@ def test_a_face_in_the_player_is_named_by_a_click(review, networks, page, tmp_pa
     bar = page.locator(".timeline").first
     bar.click(position={"x": 0.66 * bar.bounding_box()["width"], "y": 5})
     expect(page.locator(".frame:visible")).to_have_count(2)
-    assert page.evaluate("document.querySelector('video').src").startswith("blob:") == (codec == "mpeg4")
+    assert page.evaluate("document.querySelector('video').src").startswith("blob:") == (name != "a.mp4")
+    # The picture under the boxes is of that time: the faces' backdrop, and not the empty one before it.
+    wait_for(
+        page, "!document.querySelector('video').seeking && document.querySelector('video').readyState > 1"
+    )
+    shown = np.asarray(
+        Image.open(io.BytesIO(page.locator("video").screenshot())).convert("RGB").resize((64, 36)), float
+    )
+    before, during = (np.asarray(Image.fromarray(picture(time)).resize((64, 36))) for time in (4, 9))
+    assert np.abs(shown - during).mean() < np.abs(shown - before).mean() / 2
 
     # A preview goes on into its next piece.
     page.get_by_role("button", name="Play").click()

@@ -16,6 +16,7 @@ from vfr.media.writer import rewrite
 PIECE = 10.0
 """The seconds in one piece of a video's preview: few, so that it plays at once from any time."""
 _VIDEO_SIDE, _PHOTO_SIDE = 854, 1920  # pixels
+_UNNOTICED = 0.05  # seconds by which boxes may be out of step: about one frame
 
 
 class Picture(NamedTuple):
@@ -27,12 +28,17 @@ class Picture(NamedTuple):
     duration: float | None
     streams: int
     """How many the file has."""
+    needs_preview: bool
+    """Whether a browser that can play the file would still show other frames than these."""
 
 
 def describe(source: Source, stream: int = 1) -> Picture:
     with open_source(source, stream=stream) as reader:
         frame = _first_frame(reader)
-        return Picture(kind(source) == "photo", frame.width, frame.height, reader.duration, reader.streams)
+        # A browser plays only the first stream, and Chromium counts time from zero and not from the origin.
+        other_frames = stream > 1 or reader.origin > _UNNOTICED
+        size = frame.width, frame.height
+        return Picture(kind(source) == "photo", *size, reader.duration, reader.streams, other_frames)
 
 
 def photo_preview(source: Source, stream: int = 1) -> bytes:

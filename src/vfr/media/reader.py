@@ -15,6 +15,7 @@ class Reader(ABC):
     name: str  # for messages: never with a password
     duration: float | None = None  # seconds, of the whole source
     frame_rate: float = 0.0
+    origin: float = 0.0  # the file's own timestamp, in seconds, at time zero
     streams: int = 1  # how many picture streams, or pages, the file has; one of them is read
     endless: bool = False  # a camera or a live stream
     reached: float = 0.0  # after reading: when the last frame ends, skipped ones included

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from weakref import WeakSet
 
 from vfr.errors import UsageError
+from vfr.media.clock import origin_of
 from vfr.media.container import open_file, picture_streams
 from vfr.media.decoder import Decoder
 from vfr.media.files import Source
@@ -39,6 +40,7 @@ class Video(Reader):
             self._container.close()
             raise
         self.duration, self.frame_rate = decoder.duration, decoder.frame_rate
+        self.origin = origin_of(self._container)
         self.streams = len(picture_streams(self._container))
         self._unread = [decoder]
         # Weak, so that an iterator that its caller drops is closed at once.

@@ -7,8 +7,7 @@ const KEPT_PIECES = 6;
 // `picture` describes the stream, and `say` shows a message over it, or with null takes that away.
 export function player(file, stream, picture, say) {
   const video = element("video", { playsInline: true, preload: "auto" }), pieces = new Map();
-  // A browser plays only a file's first picture stream.
-  let previewing = stream > 1, piece = null, target = 0, loading = true, playing = false;
+  let previewing = picture.needs_preview, piece = null, target = 0, loading = true, playing = false;
   const offset = () => previewing ? piece * picture.piece : 0;
   const isLast = (number) => (number + 1) * picture.piece >= (picture.duration ?? Infinity) - 0.05;
 
