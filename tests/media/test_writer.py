@@ -29,7 +29,7 @@ def sound_of(path):
         rate, origin = parts[0].sample_rate, container.streams.video[0]
         start = parts[0].time - float(origin.start_time * origin.time_base)
         pitch = np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
-        return container.streams.audio[0].codec.canonical_name, start, start + len(samples) / rate, pitch
+        return container.streams.audio[0].cctx.codec.canonical_name, start, start + len(samples) / rate, pitch
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -13,8 +12,10 @@ from contextlib import closing, suppress
 import pytest
 
 import vfr
+from support.galleries import sql
 from support.portraits import HOPPER, scene, write_photo
 from support.streams import http_server, send_broadcast, send_file
+from support.video import variant
 
 BLUR = "--blur" if "VFR_MODELS" in os.environ else "--blur --detector viola-jones"
 
@@ -102,7 +103,7 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path, command, gallery, talk,
     (folder := tmp_path / "footage").mkdir()
     first = write_photo(folder / "0.png", scene((HOPPER, 300, 180, 120)))
     for number in range(1, 5):
-        shutil.copy(talk, folder / f"{number}.mp4")
+        variant(talk, folder / f"{number}.mp4")
     line = [
         verb,
         *["--gallery"] * (verb == "cluster"),
@@ -126,14 +127,12 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path, command, gallery, talk,
         process.kill()
     assert [name for name in names_in(tmp_path) if "checkpoint" not in name] == ["footage"]
 
-    # Reading the first file again would now fail.
-    status = first.stat()
-    first.write_bytes(bytes(status.st_size))
-    os.utime(first, ns=(status.st_atime_ns, status.st_mtime_ns))
+    # Reading the first file again would not give this number.
+    sql(tmp_path / ".a.jsonl.checkpoint", "UPDATE traces SET number = 77 WHERE video = 1")
     command(*line)
     written = records((tmp_path / "a.jsonl").read_text())
     assert len(written) == 1 + 4 * 3
-    assert [one["name"] for one in written if one["source"] == str(first)] == [HOPPER]
+    assert [(one["name"], one["track"]) for one in written if one["source"] == str(first)] == [(HOPPER, 77)]
     assert names_in(tmp_path) == ["a.jsonl", "footage"]
 
 

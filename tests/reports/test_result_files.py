@@ -123,7 +123,8 @@ def test_memory_is_flat(tmp_path, made, name):
         finally:
             tracemalloc.stop()
 
-    assert peak(4000) + 100_000 > peak(12_000)
+    # Both files are several times as large as the buffer in which Python copies one, which is 256 KB.
+    assert peak(20_000) + 100_000 > peak(60_000)
 
 
 @pytest.mark.parametrize(

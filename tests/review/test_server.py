@@ -18,6 +18,7 @@ from support.archives import named
 from support.galleries import sql
 from support.portraits import COLLINS, HOPPER, scene, write_clip
 from support.processes import command, finish, objects, refusal, start
+from support.video import variant
 
 
 def fetch(url, body=None, **headers):
@@ -208,7 +209,7 @@ def test_a_kill_loses_no_decision_and_other_commands_run_meanwhile(review, foota
 
 def test_ctrl_c_ends_it_in_the_middle_of_a_scan(review, footage, tmp_path):
     for number in range(200):
-        (footage / f"{number}.mp4").write_bytes((footage / "talk.mp4").read_bytes() + bytes(8 + number))
+        variant(footage / "talk.mp4", footage / f"{number}.mp4")
     server, url = review(footage)
     until(lambda: call(url, "status")["files"])
     server.send_signal(signal.SIGINT)

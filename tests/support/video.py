@@ -76,7 +76,7 @@ def write_video(
         track = add_track() if sound and sound_first else None
         quality = _FAST.get(codec, {"qmin": "2", "qmax": "2"}) | (options or {})
         stream = output.add_stream(codec, rate, quality, time_base=tick)
-        stream.width, stream.height, stream.pix_fmt = first.width, first.height, pix_fmt
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = first.width, first.height, pix_fmt
         stream.codec_context.thread_count = 1
         if prepare:
             prepare(stream)
@@ -90,6 +90,13 @@ def write_video(
             picture.pts, picture.time_base = index if times is None else round(times[index] / tick), tick
             output.mux(stream.encode(picture))
         output.mux(stream.encode(None))
+    return path
+
+
+def variant(video, path):
+    """A copy of an MP4 that an index takes for another file. It ends in a box that players skip."""
+    name = path.name.encode()
+    path.write_bytes(video.read_bytes() + (8 + len(name)).to_bytes(4) + b"free" + name)
     return path
 
 

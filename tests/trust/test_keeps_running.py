@@ -18,7 +18,7 @@ import vfr
 from support.galleries import names
 from support.portraits import COLLINS, HOPPER, backdrop, scene
 from support.processes import forked, status
-from support.video import write_video
+from support.video import variant, write_video
 
 SIZE = 128, 96
 A, B = (scene((who, 64, 48, 48), background=seed, size=SIZE) for seed, who in enumerate((HOPPER, COLLINS)))
@@ -102,7 +102,7 @@ def test_leaving_early_frees_threads_and_files(path, tmp_path, how, leave):
     clip = write_video(
         tmp_path / "0.mp4", [A, A] + [NOBODY] * 130 + [B] * 2 + [NOBODY] * 60, rate=Fraction(1, 5)
     )
-    clips = [clip, *(shutil.copy(clip, tmp_path / f"{number}.mp4") for number in (1, 2))]
+    clips = [clip, *(variant(clip, tmp_path / f"{number}.mp4") for number in (1, 2))]
     gallery = vfr.Gallery(path)
     list(vfr.identify(gallery, clip, end=1))
     gc.collect()

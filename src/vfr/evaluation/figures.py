@@ -1,5 +1,8 @@
 """Plots of results and of both papers' methods, each drawn on Matplotlib axes that the caller gives."""
 
+# Matplotlib is optional. As text, its types in the signatures do not stop `help` and `inspect.signature`.
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

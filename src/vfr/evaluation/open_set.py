@@ -198,7 +198,7 @@ class _SubsetMatcher(GalleryMatcher):
     def __init__(self, whole: GalleryMatcher, names: Sequence[str]) -> None:
         self.models, self._whole = whole.models, whole
         self._rows = np.flatnonzero(np.isin(whole.names, names))
-        self.names = [whole.names[row] for row in self._rows]
+        self.names, self.ids = [whole.names[row] for row in self._rows], whole.ids[self._rows]
         self.classifier = whole.classifier.only(self._rows)
 
     @cached_property
